@@ -1,0 +1,39 @@
+/* Strings, and making other people's text safe to show. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* Whether two strings are equal. NULL equals only NULL. */
+bool text_equal(const char *a, const char *b);
+/* What follows `prefix`, or NULL when `text` does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* A new string, or NULL when memory runs out. */
+PRINTF_LIKE(1) char *text_format(const char *format, ...);
+
+/* Copies into an array, cutting what does not fit and zeroing the rest. NULL counts as empty. */
+#define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
+void text_copy(char *to, size_t size, const char *text);
+
+/* Writes `text` with every byte outside printable ASCII as \xNN, so that it cannot drive a terminal, start
+ * a line or pose as other text. */
+void text_write_printable(FILE *out, const char *text);
+/* The same as a new string, or NULL when memory runs out. */
+char *text_printable(const char *text);
+
+/* A stream that builds a string. Zeroed, it is closed. */
+struct text_stream {
+	FILE *out;
+	char *text;
+	size_t size;
+};
+
+int text_stream_open(struct text_stream *stream);
+/* Closes `out`, after which `text` and `size` are final. TAKE `text` to keep it. */
+int text_stream_finish(struct text_stream *stream);
+void text_stream_done(struct text_stream *stream);

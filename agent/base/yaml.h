@@ -1,0 +1,38 @@
+/* YAML to JSON values, as kubectl converts them: YAML 1.1 scalars, aliases and merge keys. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/json.h"
+
+enum {
+	YAML_DEPTH_LIMIT = 200,
+	/* Values that aliases may add to one document. */
+	YAML_ALIAS_LIMIT = 100000,
+};
+
+struct yaml_reader;
+
+struct yaml_options {
+	/* Refuse a key that appears twice in a mapping. Otherwise the last one wins. */
+	bool unique_keys;
+	/* Remember the line of each key and item, for yaml_reader_line. */
+	bool lines;
+};
+
+/* `name` and `text` must outlive the reader. Errors start with "NAME:LINE: ". */
+int yaml_reader_new(const char *name, const char *text, size_t size, struct yaml_options options,
+		    struct yaml_reader **reader);
+void yaml_reader_free(struct yaml_reader *reader);
+DEFINE_CLEANUP(struct yaml_reader, yaml_reader_free)
+
+/* Reads the next document that is not empty. Returns 1, or 0 at the end. */
+int yaml_reader_next(struct yaml_reader *reader, json_t **document);
+/* Reads a text that may hold one document at most. With none, `document` is NULL. */
+int yaml_reader_only(struct yaml_reader *reader, json_t **document);
+
+/* Lines in the latest document, counted from 1. An unknown place gives the document's first line. */
+size_t yaml_reader_document_line(const struct yaml_reader *reader);
+size_t yaml_reader_key_line(const struct yaml_reader *reader, const json_t *object, const char *key);
+size_t yaml_reader_item_line(const struct yaml_reader *reader, const json_t *array, size_t index);

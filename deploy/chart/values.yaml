@@ -1,0 +1,113 @@
+# The policy, spelled as in docs/policy.md. A change reaches the agents without a restart.
+
+# enforce, observe (count, and let through) or disabled (detach).
+mode: enforce
+# Namespaces that are still only observed while the rest are enforced.
+observe: []
+# Who may reach the metadata service. A list given here replaces this one, so keep kube-system in it.
+#   - {namespace: datadog, serviceAccount: agent, reason: host tags}
+exempt:
+  - namespace: kube-system
+# More addresses to guard, such as 192.0.2.7 or {address: 192.0.2.8, ports: [80]}.
+destinations: []
+# Pods that no exemption covers. Left out, it is the agent's own list of relays for tenants' traffic.
+# neverExempt:
+#   - {namespace: kube-system, pod: ztunnel-*}
+
+image:
+  # There is no published image: see docs/install.md.
+  repository: localhost/podfence
+  # Empty means the chart's appVersion.
+  tag: ""
+  # sha256:..., which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+# [{name: SECRET}]
+imagePullSecrets: []
+
+# Which addresses to guard. auto reads the node's DMI data.
+cloud: auto
+# Whether the node redirects pods' metadata requests to a proxy of its own, as GKE and kube2iam do.
+# auto, "on" or "off".
+metadataProxy: auto
+# Set for one upgrade, to go back to a release with an older pin layout.
+replaceNewerState: false
+
+# The API server's own address, for nodes on which no Service works yet.
+apiServer:
+  host: ""
+  port: 443
+
+# A systemd unit on each node, which guards it from boot until the agent's pod runs: see docs/boot.md.
+bootUnit:
+  enabled: true
+  # While `enabled` is false, remove a unit that was installed before. With both false there is no init
+  # container, and nothing mounts the host's /etc.
+  removeWhenDisabled: true
+
+metrics:
+  # On the node's addresses, since the pod shares its network.
+  port: 9754
+  # Let anyone who reaches a node read /metrics and /status. They name tenants and their weak spots.
+  open: false
+  # A Secret with the key `token`, in place of the one that the chart has the cluster fill.
+  existingSecret: ""
+
+# See docs/monitoring.md.
+monitoring:
+  # For the Prometheus Operator. `labels` are those that your Prometheus selects by.
+  podMonitor:
+    enabled: false
+    labels: {}
+    interval: 30s
+  prometheusRule:
+    enabled: false
+    labels: {}
+    # Where your on-call staff can read docs/runbook.md.
+    runbookUrl: docs/runbook.md
+  # A ConfigMap for Grafana's sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+
+verify:
+  # A cron schedule for `podfence verify`, such as "17 * * * *". Empty is off.
+  schedule: ""
+
+uninstallHook:
+  # `helm uninstall` also takes the guard and the boot unit off every node.
+  enabled: true
+
+# Where the nodes keep things.
+hostPaths:
+  bpffs: /sys/fs/bpf
+  cgroup: /sys/fs/cgroup
+  podLogs: /var/log/pods
+  # The kubelet's --root-dir. It is not mounted: the boot unit reads the policy below it.
+  kubelet: /var/lib/kubelet
+
+# The agent's pods.
+resources:
+  # No CPU limit: a throttled agent would be late to admit an exempt pod.
+  requests: {cpu: 50m, memory: 32Mi}
+  limits: {memory: 256Mi}
+priorityClassName: system-node-critical
+nodeSelector:
+  kubernetes.io/os: linux
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms:
+        - matchExpressions:
+            - {key: eks.amazonaws.com/compute-type, operator: NotIn, values: [fargate]}
+            - {key: type, operator: NotIn, values: [virtual-kubelet]}
+tolerations:
+  - operator: Exists
+# How many nodes are upgraded at a time: a number, or a share such as "10%".
+maxSurge: 1
+# On nodes that enforce SELinux, the ordinary container type may not load BPF programs.
+seLinuxOptions:
+  type: spc_t
+podLabels: {}
+podAnnotations: {}

@@ -1,0 +1,208 @@
+# Rendered from deploy/chart by `make manifest`. docs/install.md says how to use it.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podfence-metrics
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: metrics
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podfence
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: podfence-metrics
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: metrics
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  annotations:
+    kubernetes.io/service-account.name: podfence-metrics
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: podfence
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+data:
+  policy.yaml: |
+    destinations: []
+    exempt:
+    - namespace: kube-system
+    mode: enforce
+    observe: []
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podfence
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [pods, namespaces, nodes]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: podfence
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podfence}
+subjects:
+  - kind: ServiceAccount
+    name: podfence
+    namespace: kube-system
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: podfence
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: podfence
+      app.kubernetes.io/component: agent
+  # The new agent is ready before the old one goes, so exempt pods are admitted throughout.
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: podfence
+        app.kubernetes.io/component: agent
+      annotations:
+        kubectl.kubernetes.io/default-container: agent
+    spec:
+      serviceAccountName: podfence
+      hostNetwork: true
+      enableServiceLinks: false
+      imagePullSecrets: []
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: eks.amazonaws.com/compute-type
+                operator: NotIn
+                values:
+                - fargate
+              - key: type
+                operator: NotIn
+                values:
+                - virtual-kubelet
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      tolerations:
+      - operator: Exists
+      securityContext:
+        # Root owns the bpffs and the pods' log directory, and only root keeps added capabilities.
+        runAsUser: 0
+        runAsGroup: 0
+        seccompProfile: {type: RuntimeDefault}
+        seLinuxOptions: {"type":"spc_t"}
+      containers:
+        # It declares no port: on the host's network, that would keep its successor off the node.
+        - name: agent
+          image: "localhost/podfence:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - agent
+            - --policy=/etc/podfence/policy/policy.yaml
+            - --cgroup-root=/host/cgroup
+            - --pod-logs=/host/pod-logs
+            - --metrics-addr=:9754
+            - --metrics-token-file=/etc/podfence/metrics/token
+            - --cloud=auto
+            - --metadata-proxy=auto
+          env:
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: PODFENCE_BPFFS, value: /host/bpffs}
+            - {name: PODFENCE_HEALTH_SOCKET, value: /run/podfence/health.sock}
+          securityContext:
+            privileged: false
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+              add: [BPF, NET_ADMIN, PERFMON]
+          # These ask over a private socket, which no tenant can flood.
+          readinessProbe:
+            exec: {command: [/usr/bin/podfence, health, ready]}
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 2
+          livenessProbe:
+            exec: {command: [/usr/bin/podfence, health, live]}
+            periodSeconds: 30
+            timeoutSeconds: 10
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 50m
+              memory: 32Mi
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            # Outside /sys, where the default AppArmor profile forbids writes.
+            - {name: bpffs, mountPath: /host/bpffs}
+            - {name: cgroup, mountPath: /host/cgroup, readOnly: true, recursiveReadOnly: IfPossible}
+            - {name: pod-logs, mountPath: /host/pod-logs, readOnly: true}
+            - {name: policy, mountPath: /etc/podfence/policy, readOnly: true}
+            - {name: run, mountPath: /run/podfence}
+            - {name: metrics-token, mountPath: /etc/podfence/metrics, readOnly: true}
+      volumes:
+        - {name: bpffs, hostPath: {path: /sys/fs/bpf, type: Directory}}
+        - {name: cgroup, hostPath: {path: /sys/fs/cgroup, type: Directory}}
+        - {name: pod-logs, hostPath: {path: /var/log/pods, type: Directory}}
+        - {name: policy, configMap: {name: podfence}}
+        - {name: run, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
+        # Optional, so that the guard never waits for it. With no token, nobody reads the metrics.
+        - name: metrics-token
+          secret:
+            secretName: "podfence-metrics"
+            items: [{key: token, path: token}]
+            optional: true

@@ -1,0 +1,10 @@
+# The plain manifest is the chart with its default values.
+HELM ?= helm
+MANIFEST ?= deploy/podfence.yaml
+
+.PHONY: manifest
+manifest: ## Render deploy/podfence.yaml from the chart
+	@set -e; rendered=$$($(HELM) template podfence deploy/chart --namespace kube-system --no-hooks \
+		--kube-version 1.31.0); \
+	printf '%s\n' '# Rendered from deploy/chart by `make manifest`. docs/install.md says how to use it.' \
+		"$$rendered" | sed '/^$$/d; /^# Source:/d; /app.kubernetes.io\/managed-by:/d' >$(MANIFEST)

@@ -1,0 +1,114 @@
+#include "model/audit.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static void release_unexamined(const struct unexamined *item)
+{
+	free(item->kind);
+	free(item->namespace);
+	free(item->name);
+	free(item->reason);
+	free(item->file);
+}
+
+int unexamined_add(struct unexamined_list *list, struct unexamined_subject subject, const char *reason, ...)
+{
+	struct unexamined item = {
+		.kind = strdup(subject.kind ?: ""),
+		.namespace = strdup(subject.namespace ?: ""),
+		.name = strdup(subject.name ?: ""),
+		.file = subject.origin.file ? strdup(subject.origin.file) : NULL,
+		.line = subject.origin.line,
+		.is_error = subject.is_error,
+	};
+	va_list arguments;
+
+	va_start(arguments, reason);
+	if (vasprintf(&item.reason, reason, arguments) < 0)
+		item.reason = NULL;
+	va_end(arguments);
+
+	const bool whole =
+		item.kind && item.namespace && item.name && item.reason && (item.file || !subject.origin.file);
+	struct unexamined *slot = whole ? LIST_ADD(list) : NULL;
+
+	if (!slot) {
+		release_unexamined(&item);
+		return error_no_memory();
+	}
+	*slot = item;
+	return 0;
+}
+
+void unexamined_done(struct unexamined_list *list)
+{
+	LIST_EACH (item, list)
+		release_unexamined(item);
+	LIST_DONE(list);
+}
+
+static int compare_unexamined(const struct unexamined *a, const struct unexamined *b)
+{
+	const int order[] = {
+		b->is_error - a->is_error, strcmp(a->kind, b->kind),
+		strcmp(a->namespace, b->namespace), strcmp(a->name, b->name),
+		strcmp(a->file ?: "", b->file ?: ""), (a->line > b->line) - (a->line < b->line),
+	};
+
+	EACH (difference, order)
+		if (*difference)
+			return *difference;
+	return strcmp(a->reason, b->reason);
+}
+
+static int compare_namespaces(const struct audit_namespace *a, const struct audit_namespace *b)
+{
+	return strcmp(a->name, b->name);
+}
+
+void audit_sort(struct audit *audit)
+{
+	findings_sort(&audit->findings);
+	LIST_SORT(&audit->unexamined, compare_unexamined);
+	LIST_SORT(&audit->namespaces, compare_namespaces);
+	strings_sort(&audit->passed_over);
+}
+
+size_t audit_failing(const struct audit *audit)
+{
+	size_t count = 0;
+
+	LIST_EACH (finding, &audit->findings)
+		count += finding->severity >= audit->fail_on;
+	return count;
+}
+
+bool audit_has_errors(const struct audit *audit)
+{
+	LIST_EACH (item, &audit->unexamined)
+		if (item->is_error)
+			return true;
+	return false;
+}
+
+void audit_done(struct audit *audit)
+{
+	findings_done(&audit->findings);
+	LIST_EACH (accepted, &audit->accepted) {
+		/* A finding's text is one block, which starts at its chain. */
+		free((struct finding_step *)accepted->finding.chain);
+		free(accepted->reason);
+		free(accepted->expires);
+	}
+	LIST_DONE(&audit->accepted);
+	unexamined_done(&audit->unexamined);
+	LIST_EACH (row, &audit->namespaces) {
+		free(row->name);
+		free(row->blocker);
+	}
+	LIST_DONE(&audit->namespaces);
+	strings_done(&audit->passed_over);
+	free(TAKE(audit->input));
+	free(TAKE(audit->policy));
+}

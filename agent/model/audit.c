@@ -29,8 +29,8 @@ int unexamined_add(struct unexamined_list *list, struct unexamined_subject subje
 		item.reason = NULL;
 	va_end(arguments);
 
-	const bool whole =
-		item.kind && item.namespace && item.name && item.reason && (item.file || !subject.origin.file);
+	const bool whole = item.kind && item.namespace && item.name && item.reason &&
+			   (item.file || !subject.origin.file);
 	struct unexamined *slot = whole ? LIST_ADD(list) : NULL;
 
 	if (!slot) {
@@ -51,9 +51,12 @@ void unexamined_done(struct unexamined_list *list)
 static int compare_unexamined(const struct unexamined *a, const struct unexamined *b)
 {
 	const int order[] = {
-		b->is_error - a->is_error, strcmp(a->kind, b->kind),
-		strcmp(a->namespace, b->namespace), strcmp(a->name, b->name),
-		strcmp(a->file ?: "", b->file ?: ""), (a->line > b->line) - (a->line < b->line),
+		b->is_error - a->is_error,
+		strcmp(a->kind, b->kind),
+		strcmp(a->namespace, b->namespace),
+		strcmp(a->name, b->name),
+		strcmp(a->file ?: "", b->file ?: ""),
+		(a->line > b->line) - (a->line < b->line),
 	};
 
 	EACH (difference, order)

@@ -30,8 +30,8 @@ struct unexamined_subject {
 
 struct audit_namespace {
 	char *name;
-	/* The enforced level: "privileged", "baseline" or "restricted"; "none" without a label; "unknown" when
-	 * the input uses the namespace but does not define it. */
+	/* The enforced level: "privileged", "baseline" or "restricted"; "none" without a label; "unknown"
+	 * when the input uses the namespace but does not define it. */
 	const char *level;
 	/* "v1.34", "latest", or "" when the level is "none" or "unknown". */
 	char version[16];

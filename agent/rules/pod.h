@@ -1,0 +1,35 @@
+/* A Pod, or the pod template of a workload, reduced to what the rules read. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/object.h"
+#include "model/pod_facts.h"
+#include "rules/pod_powers.h"
+#include "rules/pod_security.h"
+
+struct pod {
+	/* For a template, `name` is one that its pods might have, and `uid` is "". */
+	struct pod_facts facts;
+	/* The two halves of `facts.workload`. */
+	const char *workload_kind, *workload_name;
+	/* "" until it is scheduled. */
+	const char *node;
+	struct pod_security security;
+	struct pod_powers powers;
+	bool is_template, ready;
+	/* It will run no more: a pod or Job that has ended, or a Deployment's old ReplicaSet. */
+	bool finished;
+	/* It has the labels of podfence's agent. Anyone can set those. */
+	bool labelled_agent;
+	/* The caller's to set. */
+	struct origin origin;
+};
+
+/* Whether objects of this kind are pods or hold a pod template. */
+bool pod_kind_is_known(const char *group, const char *kind);
+/* `kind` is "Pod" or another known kind. `namespace` is for an object that names none, and may be NULL.
+ * The result is one block: release it with free(). */
+int pod_reduce(const char *kind, const json_t *json, const char *namespace, struct pod **pod);
+/* The object itself for a Pod, else its template; NULL if it has none. */
+const json_t *pod_template(const char *kind, const json_t *json);

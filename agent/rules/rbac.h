@@ -8,6 +8,13 @@
 #include "base/list.h"
 #include "base/map.h"
 
+#define RBAC_API_GROUP "rbac.authorization.k8s.io"
+#define RBAC_ACCOUNT_PREFIX "system:serviceaccount:"
+#define RBAC_ACCOUNTS_GROUP "system:serviceaccounts"
+
+/* Of a name in a role or binding, in bytes. */
+enum { RBAC_NAME_LIMIT = 1000 };
+
 struct rbac;
 
 /* NULL and 0 for an object of a live cluster, and for a stock one that no file defines. */
@@ -23,6 +30,8 @@ struct rbac_rule {
 	const struct rbac_role *role;
 	size_t number;
 	struct rbac_origin origin;
+	/* The same number for rules that say the same. */
+	size_t meaning;
 };
 
 struct rbac_rules LIST_OF(const struct rbac_rule *);
@@ -58,6 +67,8 @@ struct rbac_binding {
 	/* NULL when no such role was added. */
 	const struct rbac_role *role;
 	struct LIST_OF(const struct rbac_subject *) subjects;
+	/* In the order of adding. */
+	size_t index;
 };
 
 struct rbac_bindings LIST_OF(const struct rbac_binding *);
@@ -133,6 +144,8 @@ int rbac_list(const struct rbac *rbac, const struct rbac_identity *identity, con
 
 /* Adds the groups that the API server adds to a user impersonated with the groups given so far. */
 int rbac_identity_complete(struct rbac_identity *identity);
+/* Whether the API server permits this user everything, and asks no authorizer. */
+bool rbac_identity_is_master(const struct rbac_identity *identity);
 void rbac_identity_done(struct rbac_identity *identity);
 
 bool rbac_rule_allows(const struct rbac_rule *rule, const struct rbac_request *request);
@@ -143,6 +156,8 @@ enum rbac_source rbac_source(const struct rbac *rbac);
 size_t rbac_role_count(const struct rbac *rbac);
 /* By namespace and name. */
 const struct rbac_bindings *rbac_bindings(const struct rbac *rbac);
+/* Those of a sorted list that are in one namespace, as a view into it. */
+struct rbac_bindings rbac_bindings_in(const struct rbac_bindings *bindings, const char *namespace);
 /* By title. */
 const struct rbac_subjects *rbac_subjects(const struct rbac *rbac);
 /* Each gives NULL for what is not there. A service account is found by its user name. */

@@ -1,12 +1,20 @@
 /* RBAC objects in words. Each function writes into `text`, cutting what does not fit, and returns it. */
 #pragma once
 
+#include "base/error.h"
 #include "rules/rbac.h"
 
 enum { RBAC_TEXT_SIZE = 2048 };
 
 /* A buffer that lasts to the end of the block: rbac_role_text(role, RBAC_TEXT). */
 #define RBAC_TEXT ((char[RBAC_TEXT_SIZE]){0})
+
+/* These add to what an RBAC_TEXT already holds. */
+PRINTF_LIKE(2) const char *rbac_text_append(char text[RBAC_TEXT_SIZE], const char *format, ...);
+/* `before` and the words with commas between them, or nothing when there are none. */
+const char *rbac_words_append(char text[RBAC_TEXT_SIZE], const char *before, const char *const *words);
+/* "pods, deployments.apps/scale", or the rule's URLs. */
+const char *rbac_resources_append(char text[RBAC_TEXT_SIZE], const struct rbac_rule *rule);
 
 const char *rbac_subject_kind(const struct rbac_subject *subject);
 const char *rbac_binding_kind(const struct rbac_binding *binding);

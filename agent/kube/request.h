@@ -34,6 +34,8 @@ struct kube_request {
 	/* Report a 429, or a 5xx with Retry-After. Otherwise it is sent again when the server says, ten
 	 * times at most. */
 	bool no_retry;
+	/* Ask for gzip, unless the server is on this machine or the kubeconfig says not to. */
+	bool compress;
 };
 
 struct kube_response {

@@ -144,6 +144,40 @@ spec:
         runAsGroup: 0
         seccompProfile: {type: RuntimeDefault}
         seLinuxOptions: {"type":"spc_t"}
+      initContainers:
+        - name: boot-unit
+          image: "localhost/podfence:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - install-unit
+            - --host-root=/host
+            - --never-fail
+            - --policy=/etc/podfence/policy/policy.yaml
+            # The kubelet keeps this volume current, and it is still on the disk at boot.
+            - --host-policy=/var/lib/kubelet/pods/$(POD_UID)/volumes/kubernetes.io~configmap/policy/policy.yaml
+            - --
+            - --cloud=auto
+            - --metadata-proxy=auto
+          env:
+            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
+          securityContext:
+            privileged: false
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 50m
+              memory: 32Mi
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: host-etc, mountPath: /host/etc}
+            - {name: boot-unit, mountPath: /host/var/lib/podfence}
+            - {name: cgroup, mountPath: /host/sys/fs/cgroup, readOnly: true, recursiveReadOnly: IfPossible}
+            - {name: policy, mountPath: /etc/podfence/policy, readOnly: true}
       containers:
         # It declares no port: on the host's network, that would keep its successor off the node.
         - name: agent
@@ -200,6 +234,9 @@ spec:
         - {name: pod-logs, hostPath: {path: /var/log/pods, type: Directory}}
         - {name: policy, configMap: {name: podfence}}
         - {name: run, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
+        # Not /etc/systemd/system: where that is missing and /etc is read-only, the pod would never start.
+        - {name: host-etc, hostPath: {path: /etc, type: Directory}}
+        - {name: boot-unit, hostPath: {path: /var/lib/podfence, type: DirectoryOrCreate}}
         # Optional, so that the guard never waits for it. With no token, nobody reads the metrics.
         - name: metrics-token
           secret:

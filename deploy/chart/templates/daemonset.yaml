@@ -1,3 +1,4 @@
+{{- $changesUnit := or .Values.bootUnit.enabled .Values.bootUnit.removeWhenDisabled -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -41,6 +42,40 @@ spec:
         {{- with .Values.seLinuxOptions }}
         seLinuxOptions: {{ toJson . }}
         {{- end }}
+      {{- if $changesUnit }}
+      initContainers:
+        - name: boot-unit
+          {{- include "podfence.containerImage" . | nindent 10 }}
+          args:
+            - install-unit
+            - --host-root=/host
+            - --never-fail
+            {{- if .Values.bootUnit.enabled }}
+            - --policy=/etc/podfence/policy/policy.yaml
+            # The kubelet keeps this volume current, and it is still on the disk at boot.
+            - --host-policy={{ .Values.hostPaths.kubelet }}/pods/$(POD_UID)/volumes/kubernetes.io~configmap/policy/policy.yaml
+            - --
+            {{- include "podfence.guardArgs" . | nindent 12 }}
+            {{- else }}
+            - --remove
+            {{- end }}
+          env:
+            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
+          securityContext:
+            privileged: false
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: host-etc, mountPath: /host/etc}
+            - {name: boot-unit, mountPath: /host/var/lib/podfence}
+            - {name: cgroup, mountPath: /host/sys/fs/cgroup, {{ include "podfence.readOnlyTree" . }}}
+            - {name: policy, mountPath: /etc/podfence/policy, readOnly: true}
+      {{- end }}
       containers:
         # It declares no port: on the host's network, that would keep its successor off the node.
         - name: agent
@@ -101,6 +136,11 @@ spec:
         - {name: pod-logs, hostPath: {path: {{ .Values.hostPaths.podLogs }}, type: Directory}}
         - {name: policy, configMap: {name: podfence}}
         - {name: run, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
+        {{- if $changesUnit }}
+        # Not /etc/systemd/system: where that is missing and /etc is read-only, the pod would never start.
+        - {name: host-etc, hostPath: {path: /etc, type: Directory}}
+        - {name: boot-unit, hostPath: {path: /var/lib/podfence, type: DirectoryOrCreate}}
+        {{- end }}
         {{- if not .Values.metrics.open }}
         # Optional, so that the guard never waits for it. With no token, nobody reads the metrics.
         - name: metrics-token

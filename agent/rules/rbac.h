@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/list.h"
 #include "base/map.h"
+#include "model/object.h"
 
 #define RBAC_API_GROUP "rbac.authorization.k8s.io"
 #define RBAC_ACCOUNT_PREFIX "system:serviceaccount:"
@@ -17,19 +18,13 @@ enum { RBAC_NAME_LIMIT = 1000 };
 
 struct rbac;
 
-/* NULL and 0 for an object of a live cluster, and for a stock one that no file defines. */
-struct rbac_origin {
-	const char *file;
-	size_t line;
-};
-
 /* Each list ends with NULL. */
 struct rbac_rule {
 	const char *const *verbs, *const *groups, *const *resources, *const *names, *const *urls;
 	/* The role in which it is written, and its place there from 1. */
 	const struct rbac_role *role;
 	size_t number;
-	struct rbac_origin origin;
+	struct origin origin;
 	/* The same number for rules that say the same. */
 	size_t meaning;
 };
@@ -45,7 +40,7 @@ struct rbac_member {
 struct rbac_role {
 	/* `namespace` is "" for a ClusterRole. */
 	const char *namespace, *name;
-	struct rbac_origin origin;
+	struct origin origin;
 	/* Counts from 0 to rbac_role_count, for tables of the caller's own. */
 	size_t index;
 	/* Every cluster has it. */
@@ -61,7 +56,7 @@ struct rbac_role {
 struct rbac_binding {
 	/* `namespace` is "" for a ClusterRoleBinding. */
 	const char *namespace, *name;
-	struct rbac_origin origin;
+	struct origin origin;
 	const char *role_name;
 	bool to_cluster_role;
 	/* NULL when no such role was added. */
@@ -121,10 +116,10 @@ int rbac_new(enum rbac_source source, struct rbac **rbac);
 void rbac_free(struct rbac *rbac);
 DEFINE_CLEANUP(struct rbac, rbac_free)
 
-/* Takes a Role, ClusterRole, RoleBinding or ClusterRoleBinding, and passes over any other object.
- * `namespace` is for one that names none. An object that the API server would refuse is -EINVAL, with a
- * message that does not name the file. Two definitions of one object add up. */
-int rbac_add(struct rbac *rbac, const json_t *object, const char *namespace, struct rbac_origin origin);
+/* Takes a Role, ClusterRole, RoleBinding or ClusterRoleBinding, and passes over any other object. One that
+ * the API server would refuse is -EINVAL, with a message that names neither it nor its file. Two definitions
+ * of one object add up. */
+int rbac_add(struct rbac *rbac, const struct object *object);
 int rbac_finish(struct rbac *rbac);
 
 /* These append to `grants`, one for each subject and binding, in a fixed order. */

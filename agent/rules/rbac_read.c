@@ -17,7 +17,7 @@ struct reading {
 	const json_t *object;
 	/* `namespace` is "" for a cluster-wide kind. */
 	const char *namespace, *name, *fallback_namespace;
-	struct rbac_origin origin;
+	struct origin origin;
 };
 
 static const char *const rule_keys[] = {"verbs", "apiGroups", "resources", "resourceNames",
@@ -240,7 +240,7 @@ static int read_binding(const struct reading *reading)
 	return 0;
 }
 
-int rbac_add(struct rbac *rbac, const json_t *object, const char *namespace, struct rbac_origin origin)
+int rbac_add(struct rbac *rbac, const struct object *object)
 {
 	static const struct {
 		const char *name;
@@ -253,29 +253,26 @@ int rbac_add(struct rbac *rbac, const json_t *object, const char *namespace, str
 		{"RoleBinding", false, rbac_valid_binding, read_binding},
 		{"ClusterRoleBinding", true, rbac_valid_binding, read_binding},
 	};
-	const char *own_namespace = JSON_TEXT_OR_EMPTY(object, "metadata", "namespace");
-	const char *name = JSON_TEXT_OR_EMPTY(object, "metadata", "name");
+	struct reading reading = {.rbac = rbac,
+				  .object = object->json,
+				  .name = object->name,
+				  .fallback_namespace = *object->namespace ? object->namespace : "default",
+				  .origin = object->origin};
 
-	if (!text_after(JSON_TEXT_OR_EMPTY(object, "apiVersion"), RBAC_API_GROUP "/"))
+	if (!text_equal(object->group, RBAC_API_GROUP))
 		return 0;
-	if (!namespace || !*namespace)
-	namespace = "default";
-	if (origin.file && !text_equal(origin.file, rbac->file) &&
-	    !(rbac->file = arena_copy(&rbac->arena, origin.file)))
-		return error_no_memory();
+	if (object->origin.file) {
+		if (!text_equal(object->origin.file, rbac->file))
+			rbac->file = arena_copy(&rbac->arena, object->origin.file);
+		if (!(reading.origin.file = rbac->file))
+			return error_no_memory();
+	}
 	EACH (kind, kinds) {
-		if (!text_equal(kind->name, JSON_TEXT(object, "kind")))
+		if (!text_equal(kind->name, object->kind))
 			continue;
-		TRY_WITH(kind->check(object, kind->cluster_wide), "%s%s%.253s", kind->name, *name ? " " : "",
-			 name);
-		if (*own_namespace && !kind->cluster_wide)
-		namespace = own_namespace;
-		return kind->read(&(struct reading){rbac,
-						    object,
-						    kind->cluster_wide ? "" : namespace,
-						    name,
-						    namespace,
-						    {origin.file ? rbac->file : NULL, origin.line}});
+		TRY(kind->check(object->json, kind->cluster_wide));
+		reading.namespace = kind->cluster_wide ? "" : reading.fallback_namespace;
+		return kind->read(&reading);
 	}
 	return 0;
 }

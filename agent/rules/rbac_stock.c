@@ -10,11 +10,16 @@ static const char *const objects[] = {
 int rbac_stock_add(struct rbac *rbac)
 {
 	EACH (text, objects) {
-		CLEANUP(json_decref) json_t *object = json_loads(*text, 0, NULL);
+		CLEANUP(json_decref) json_t *json = json_loads(*text, 0, NULL);
+		const struct object object = {
+			.group = RBAC_API_GROUP,
+			.kind = JSON_TEXT_OR_EMPTY(json, "kind"),
+			.namespace = JSON_TEXT_OR_EMPTY(json, "metadata", "namespace"),
+			.name = JSON_TEXT_OR_EMPTY(json, "metadata", "name"),
+			.json = json,
+		};
 
-		if (json_object_set_new(object, "apiVersion", json_string(RBAC_API_GROUP "/v1")) < 0)
-			return error_no_memory();
-		TRY(rbac_add(rbac, object, NULL, (struct rbac_origin){0}));
+		TRY(json ? rbac_add(rbac, &object) : error_no_memory());
 	}
 	return 0;
 }

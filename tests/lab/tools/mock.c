@@ -1,7 +1,8 @@
 /* lab-mock PORT...: the mock metadata service, on TCP and UDP, on every address of both families.
  *
  * TCP: a request that ends in an empty line gets one HTTP answer. Anything else is an upload, and its
- * length is sent back when it ends. UDP: each datagram is echoed. */
+ * length is sent back when it ends. UDP: a datagram of two bytes or more is echoed. lab-send's are shorter,
+ * because an echo to its closed socket would draw an ICMP error, which the counters would count. */
 #include <err.h>
 #include <errno.h>
 #include <signal.h>
@@ -81,7 +82,7 @@ static void echo_datagram(struct source *source)
 	struct msghdr message = {&peer, sizeof peer, &data, 1, control, sizeof control, 0};
 	const ssize_t size = recvmsg(source->fd, &message, 0);
 
-	if (size < 0)
+	if (size < 2)
 		return;
 	data.iov_len = (size_t)size;
 	sendmsg(source->fd, &message, 0);

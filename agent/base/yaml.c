@@ -1,5 +1,6 @@
 #include "base/yaml.h"
 
+#include <gnutls/gnutls.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -8,8 +9,7 @@
 #include "base/text.h"
 #include "base/yaml_scalar.h"
 
-#define FAIL(reader, line, format, ...)                                                                      \
-	error_set(-EINVAL, "%s:%zu: " format, (reader)->name, (size_t)(line), ##__VA_ARGS__)
+#define FAIL(reader, line, ...) (error_write(__VA_ARGS__), locate_error(reader, line), -EINVAL)
 
 struct anchor {
 	struct map_entry entry;
@@ -32,12 +32,19 @@ struct yaml_reader {
 	yaml_event_t event;
 	struct map anchors;
 	struct LIST_OF(struct place) places;
-	size_t document_line;
+	size_t document_line, error_line;
 	/* In this document: all values, those that aliases added, and the greatest depth reached. */
 	size_t values, aliased, deepest;
 };
 
 static int read_value(struct yaml_reader *reader, size_t depth, json_t **value);
+
+static void locate_error(struct yaml_reader *reader, size_t line)
+{
+	reader->error_line = line;
+	if (reader->name)
+		error_prepend("%s:%zu", reader->name, line);
+}
 
 int yaml_reader_new(const char *name, const char *text, size_t size, struct yaml_options options,
 		    struct yaml_reader **result)
@@ -49,7 +56,7 @@ int yaml_reader_new(const char *name, const char *text, size_t size, struct yaml
 	reader->name = name;
 	reader->text = text;
 	reader->options = options;
-	reader->document_line = 1;
+	reader->document_line = options.lines_before + 1;
 	yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text, size);
 	*result = TAKE(reader);
 	return 0;
@@ -80,17 +87,22 @@ void yaml_reader_free(struct yaml_reader *reader)
 	free(reader);
 }
 
+static size_t line_of(const struct yaml_reader *reader, yaml_mark_t mark)
+{
+	return reader->options.lines_before + mark.line + 1;
+}
+
 static size_t event_line(const struct yaml_reader *reader)
 {
-	return reader->event.start_mark.line + 1;
+	return line_of(reader, reader->event.start_mark);
 }
 
 static size_t problem_line(const struct yaml_reader *reader)
 {
-	size_t line = 1;
+	size_t line = reader->options.lines_before + 1;
 
 	if (reader->parser.error != YAML_READER_ERROR)
-		return reader->parser.problem_mark.line + 1;
+		return line_of(reader, reader->parser.problem_mark);
 	/* For a bad byte, libyaml knows only the offset. */
 	for (size_t i = 0; i < reader->parser.problem_offset; i++)
 		line += reader->text[i] == '\n';
@@ -108,7 +120,7 @@ static int advance(struct yaml_reader *reader)
 		return error_no_memory();
 	if (parser->context)
 		return FAIL(reader, problem_line(reader), "%s %s that starts on line %zu", parser->problem,
-			    parser->context, parser->context_mark.line + 1);
+			    parser->context, line_of(reader, parser->context_mark));
 	return FAIL(reader, problem_line(reader), "%s", parser->problem);
 }
 
@@ -126,7 +138,22 @@ static int remember(struct yaml_reader *reader, json_t *container, const char *k
 	return key && !place->key ? error_no_memory() : 0;
 }
 
-static int read_scalar(const struct yaml_reader *reader, json_t **value)
+static int read_binary(struct yaml_reader *reader, json_t **value)
+{
+	const gnutls_datum_t encoded = {reader->event.data.scalar.value,
+					(unsigned)reader->event.data.scalar.length};
+	gnutls_datum_t bytes;
+
+	if (gnutls_base64_decode2(&encoded, &bytes) < 0)
+		return FAIL(reader, event_line(reader), "a !!binary value is not base64");
+	/* Bytes that are no UTF-8 spell no name, and stay encoded. */
+	*value =
+		json_stringn((const char *)bytes.data, bytes.size) ?: json_string((const char *)encoded.data);
+	gnutls_free(bytes.data);
+	return *value ? 0 : error_no_memory();
+}
+
+static int read_scalar(struct yaml_reader *reader, json_t **value)
 {
 	const char *text = (const char *)reader->event.data.scalar.value;
 	const char *tag = (const char *)reader->event.data.scalar.tag;
@@ -135,6 +162,9 @@ static int read_scalar(const struct yaml_reader *reader, json_t **value)
 					   text_equal(tag, YAML_FLOAT_TAG) || text_equal(tag, YAML_NULL_TAG)
 			       : reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
 
+	reader->values += length / YAML_VALUE_BYTES;
+	if (tag && text_equal(tag, "tag:yaml.org,2002:binary"))
+		return read_binary(reader, value);
 	*value = typed ? yaml_scalar_resolve(text, length) : json_stringn_nocheck(text, length);
 	return *value ? 0 : error_no_memory();
 }
@@ -157,8 +187,15 @@ static int read_sequence(struct yaml_reader *reader, size_t depth, json_t **valu
 	return 0;
 }
 
+static bool is_merge_key(const yaml_event_t *event)
+{
+	return event->type == YAML_SCALAR_EVENT && text_equal((const char *)event->data.scalar.value, "<<") &&
+	       (event->data.scalar.plain_implicit ||
+		text_equal((const char *)event->data.scalar.tag, "tag:yaml.org,2002:merge"));
+}
+
 /* As in kubectl, merged keys replace those before them, and the first of several sources wins. */
-static int merge(const struct yaml_reader *reader, size_t line, json_t *object, json_t *sources)
+static int merge(struct yaml_reader *reader, size_t line, json_t *object, json_t *sources)
 {
 	for (size_t i = json_is_array(sources) ? json_array_size(sources) : 1; i-- > 0;) {
 		json_t *source = json_array_get(sources, i) ?: sources;
@@ -171,11 +208,33 @@ static int merge(const struct yaml_reader *reader, size_t line, json_t *object, 
 	return 0;
 }
 
+/* An anchor could bring the items back, so then they are kept. */
+static bool is_at_items(const struct yaml_reader *reader, size_t depth, const json_t *key)
+{
+	return depth == 0 && reader->options.items && text_equal(json_string_value(key), "items") &&
+	       reader->event.type == YAML_SEQUENCE_START_EVENT && !reader->event.data.sequence_start.anchor;
+}
+
+static int stream_items(struct yaml_reader *reader, json_t **value)
+{
+	const size_t values = reader->values;
+
+	while (TRY(advance(reader)), reader->event.type != YAML_SEQUENCE_END_EVENT) {
+		CLEANUP(json_decref) json_t *item = NULL;
+		const size_t line = event_line(reader);
+
+		TRY(read_value(reader, 2, &item));
+		TRY(reader->options.items->take(reader->options.items, item, line));
+		reader->values = values;
+	}
+	*value = json_array();
+	return *value ? 0 : error_no_memory();
+}
+
 static int read_pair(struct yaml_reader *reader, size_t depth, json_t *object)
 {
 	const size_t line = event_line(reader);
-	const bool plain = reader->event.type == YAML_SCALAR_EVENT &&
-			   reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+	const bool merges = is_merge_key(&reader->event);
 	CLEANUP(json_decref) json_t *key = NULL;
 	CLEANUP(json_decref) json_t *value = NULL;
 	CLEANUP(free) char *spelled = NULL;
@@ -184,13 +243,14 @@ static int read_pair(struct yaml_reader *reader, size_t depth, json_t *object)
 	if (json_is_object(key) || json_is_array(key) || json_is_null(key))
 		return FAIL(reader, line, "a key must be a string, a number or a boolean");
 	TRY(advance(reader));
-	TRY(read_value(reader, depth + 1, &value));
+	TRY(is_at_items(reader, depth, key) ? stream_items(reader, &value)
+					    : read_value(reader, depth + 1, &value));
 
 	const char *name = json_string_value(key) ?: (spelled = json_dumps(key, JSON_ENCODE_ANY));
 
 	if (!name)
 		return error_no_memory();
-	if (plain && text_equal(name, "<<"))
+	if (merges)
 		return merge(reader, line, object, value);
 
 	const size_t length = spelled ? strlen(spelled) : json_string_length(key);
@@ -243,7 +303,9 @@ static int read_alias(struct yaml_reader *reader, size_t depth, json_t **value)
 
 static int read_node(struct yaml_reader *reader, size_t depth, json_t **value)
 {
-	reader->values++;
+	if (++reader->values > YAML_VALUE_LIMIT)
+		return FAIL(reader, event_line(reader), "the document has more than the limit of %d values",
+			    YAML_VALUE_LIMIT);
 	TRY(reach_depth(reader, depth));
 	if (reader->event.type == YAML_SCALAR_EVENT)
 		return read_scalar(reader, value);
@@ -337,6 +399,11 @@ int yaml_reader_only(struct yaml_reader *reader, json_t **document)
 			    "a second document starts here, but only one is read");
 	*document = TAKE(first);
 	return 0;
+}
+
+size_t yaml_reader_error_line(const struct yaml_reader *reader)
+{
+	return reader->error_line;
 }
 
 size_t yaml_reader_document_line(const struct yaml_reader *reader)

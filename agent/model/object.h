@@ -2,6 +2,7 @@
  * except `origin.file`, which lives as long as the source. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/json.h"
@@ -18,4 +19,6 @@ struct object {
 	const char *group, *kind, *namespace, *name;
 	const json_t *json;
 	struct origin origin;
+	/* A kustomize patch: what it leaves out is set elsewhere. */
+	bool is_patch;
 };

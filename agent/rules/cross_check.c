@@ -28,10 +28,16 @@ static int report_namespace(const struct cross_check *check, const struct namesp
 	return findings_add(check->findings, &finding);
 }
 
+bool cross_check_namespace_has_finding(const struct policy *policy, const struct namespace *namespace,
+				       bool has_pods)
+{
+	return !namespace->terminating && (namespace->level == LEVEL_PRIVILEGED || !namespace->pinned) &&
+	       cross_check_is_tenant(policy, namespace->name, has_pods);
+}
+
 int cross_check_namespace(const struct cross_check *check, const struct namespace *namespace, bool has_pods)
 {
-	if (namespace->terminating || !cross_check_is_tenant(check->policy, namespace->name, has_pods) ||
-	    (namespace->level != LEVEL_PRIVILEGED && namespace->pinned))
+	if (!cross_check_namespace_has_finding(check->policy, namespace, has_pods))
 		return 0;
 
 	const char *pin = PHRASE(ENFORCE_VERSION_LABEL "=v1.%u", check->cluster_minor ?: POD_SECURITY_NEWEST);

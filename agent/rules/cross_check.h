@@ -17,6 +17,9 @@ struct cross_check {
 /* kube-public and kube-node-lease, which every cluster has and where nothing is meant to run, are checked
  * only if they have pods. */
 int cross_check_namespace(const struct cross_check *check, const struct namespace *namespace, bool has_pods);
+/* Whether that would add one, for counting without formatting. */
+bool cross_check_namespace_has_finding(const struct policy *policy, const struct namespace *namespace,
+				       bool has_pods);
 /* Findings name the pod's workload. `namespace` is NULL when it is not known. */
 int cross_check_pod(const struct cross_check *check, const struct pod *pod,
 		    const struct namespace *namespace);

@@ -156,9 +156,9 @@ const struct rbac_subjects *rbac_subjects(const struct rbac *rbac)
 	return &rbac->subjects;
 }
 
-const struct rbac_role *rbac_find_cluster_role(const struct rbac *rbac, const char *name)
+const struct rbac_role *rbac_find_role(const struct rbac *rbac, const char *namespace, const char *name)
 {
-	return rbac_model_role(rbac, "", name);
+	return rbac_model_role(rbac, namespace, name);
 }
 
 const struct rbac_subject *rbac_find_user(const struct rbac *rbac, const char *name)

@@ -156,6 +156,6 @@ struct rbac_bindings rbac_bindings_in(const struct rbac_bindings *bindings, cons
 /* By title. */
 const struct rbac_subjects *rbac_subjects(const struct rbac *rbac);
 /* Each gives NULL for what is not there. A service account is found by its user name. */
-const struct rbac_role *rbac_find_cluster_role(const struct rbac *rbac, const char *name);
+const struct rbac_role *rbac_find_role(const struct rbac *rbac, const char *namespace, const char *name);
 const struct rbac_subject *rbac_find_user(const struct rbac *rbac, const char *name);
 const struct rbac_subject *rbac_find_group(const struct rbac *rbac, const char *name);

@@ -127,7 +127,7 @@ static void print_zsh_value(enum value_kind kind, const char *choices)
 		[VALUE_CHOICE] = ":value:(",
 		[VALUE_FILE] = ":file:_files",
 		[VALUE_DIRECTORY] = ":directory:_files -/",
-		[VALUE_FREE] = ":value: ",
+		[VALUE_FREE] = ":value:()",
 	};
 
 	fputs(actions[kind], stdout);

@@ -39,7 +39,7 @@ pack -C "$work/root" -f "$work/layer.tar" .
 layer=$(gzip -n <"$work/layer.tar" | store layer.v1.tar+gzip)
 
 # The user is not root, so that the probe runs in a restricted namespace as it is.
-config=$(jq -cn --arg architecture $architecture --arg layer "$(digest "$work/layer.tar")" \
+config=$(jq -cn --arg architecture "$architecture" --arg layer "$(digest "$work/layer.tar")" \
 	--argjson epoch "$epoch" --arg version "${reference##*:}" '{
 	created: ($epoch | todate), os: "linux", architecture: $architecture,
 	rootfs: {type: "layers", diff_ids: [$layer]},

@@ -50,7 +50,7 @@ policy() { object ConfigMap podfence "$@" | jq -r '.data["policy.yaml"]'; }
 }
 
 @test "a policy change restarts no pod" {
-	local change=mode=observe,observe[0]=team-a,exempt[0].namespace=x,destinations[0]=192.0.2.7
+	local change='mode=observe,observe[0]=team-a,exempt[0].namespace=x,destinations[0]=192.0.2.7'
 	[ "$(object DaemonSet podfence)" = "$(object DaemonSet podfence --set "$change")" ]
 	[ "$(policy)" != "$(policy --set "$change")" ]
 }

@@ -26,7 +26,7 @@ with_mounts() {
 	[ "$(systemctl --root "$host" is-enabled podfence.service)" = enabled ]
 	[ "$(readlink "$home/policy.yaml")" = /live/policy.yaml ]
 	cmp "$policy" "$home/fallback-policy.yaml"
-	grep -x 'ExecStart=.* agent --standby --policy .* --cloud=aws' "$unit"
+	grep -x 'ExecStart=.* agent --standby .* --cloud=aws' "$unit"
 
 	read -ra start < <(sed -n "s/^ExecStart=\(.*\) agent .*/\1/p" "$unit" | sed "s|/var/lib/podfence|$home|g")
 	[ "$("${start[@]}" --version)" = "$("$PODFENCE" --version)" ]

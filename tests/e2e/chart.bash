@@ -22,7 +22,7 @@ agent_wait() {
 	kubectl -n kube-system rollout status daemonset/podfence --timeout "${LAB_TIMEOUT}s" >/dev/null &&
 		wait_for agent_pod && return
 	kubectl -n kube-system describe pods -l "$AGENT_SELECTOR" >&2
-	agent_log >&2
+	agent_log --all-containers >&2
 	return 1
 }
 

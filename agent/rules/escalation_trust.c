@@ -44,16 +44,6 @@ static bool matches_any(const char *const *patterns, size_t count, const char *n
 	return false;
 }
 
-static bool is_administrator(const struct rbac_subject *subject)
-{
-	const struct rbac_bindings cluster_wide = rbac_bindings_in(&subject->bindings, "");
-
-	LIST_EACH (binding, &cluster_wide)
-		if (text_equal((*binding)->role_name, "cluster-admin"))
-			return true;
-	return false;
-}
-
 static bool trusts_namespace(const struct escalation_cluster *cluster, const char *namespace)
 {
 	return text_equal(namespace, "kube-system") || policy_exempts_namespace(cluster->policy, namespace);
@@ -81,5 +71,5 @@ bool escalation_trusts(const struct escalation_cluster *cluster, const struct rb
 	if (subject->kind == RBAC_GROUP && namespace)
 		return trusts_namespace(cluster, namespace);
 	return !MATCHES_ANY(crowds, subject->name) &&
-	       (MATCHES_ANY(components, subject->name) || is_administrator(subject));
+	       (MATCHES_ANY(components, subject->name) || subject->is_cluster_admin);
 }

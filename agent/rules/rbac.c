@@ -90,8 +90,11 @@ static int link_binding(const struct rbac *rbac, struct rbac_binding *binding)
 	binding->role =
 		rbac_model_role(rbac, binding->to_cluster_role ? "" : binding->namespace, binding->role_name);
 	LIST_EACH (subject, &binding->subjects) {
-		struct rbac_bindings *held = &((struct rbac_subject *)*subject)->bindings;
+		struct rbac_subject *holder = (struct rbac_subject *)*subject;
+		struct rbac_bindings *held = &holder->bindings;
 
+		if (!*binding->namespace && text_equal(binding->role_name, "cluster-admin"))
+			holder->is_cluster_admin = true;
 		if (held->count && compare_meaning(held->items[held->count - 1], binding) == 0)
 			continue;
 

@@ -77,6 +77,8 @@ struct rbac_subject {
 	const char *namespace, *name;
 	/* "User alice", "ServiceAccount team-a/ci". */
 	const char *title;
+	/* A ClusterRoleBinding gives it cluster-admin. */
+	bool is_cluster_admin;
 	/* By namespace and name, so ClusterRoleBindings come first. */
 	struct rbac_bindings bindings;
 	struct map_entry entry;

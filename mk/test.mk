@@ -9,3 +9,32 @@ $(BUILD)/lab/bin/lab-%: tests/lab/tools/%.c tests/lab/tools/tool.c $(wildcard te
 
 .PHONY: lab-tools
 lab-tools: $(LAB_TOOLS) ## Build the programs that the lab needs
+
+# Slowest first, so that the last minutes keep both slots busy.
+BATS_FOLDERS := $(wildcard $(addprefix tests/,e2e guard api lab cli))
+PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+RUN_TESTS = PODFENCE=$(abspath $(BUILD)/asan/podfence) LAB_TOOLS=$(abspath $(BUILD)/lab/bin) \
+	GUEST_PROGRAMS='$(BPF_TESTS)' tests/run
+
+.PHONY: setup test test-programs test-images $(addprefix test-,cli guard api e2e lab)
+setup: ## Install what the build and the tests need (root)
+	@tests/setup test
+
+test-programs: $(BUILD)/podfence $(BUILD)/asan/podfence $(LAB_TOOLS)
+test-images: test-programs image upgrade-image
+
+# The build is a step of the recipe, because on a fresh machine it cannot start until setup has ended.
+test: setup ## Install what is missing, then build, lint and run every test but the slow guests (root)
+	+@$(PARALLEL_MAKE) test-images $(UNIT_TESTS) $(BPF_TESTS)
+	@$(RUN_TESTS) make:lint then make:test-unit make:test-bpf $(BATS_FOLDERS) then guest:6.1:quick
+
+test-cli: test-images ## Test the binary on files (needs no root)
+	@$(RUN_TESTS) tests/cli
+test-guard: test-programs ## Test the guard on a node with no Kubernetes (root)
+	@$(RUN_TESTS) tests/guard
+test-api: test-programs ## Test against a real API server (root)
+	@$(RUN_TESTS) tests/api
+test-e2e: test-images ## Test the chart on a whole node (root)
+	@$(RUN_TESTS) tests/e2e
+test-lab: $(LAB_TOOLS) ## Test the lab itself (root)
+	@$(RUN_TESTS) tests/lab

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # What every part of the lab shares: its addresses, its paths, and two small functions.
 
-LAB_SOURCE=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
+[[ ${LAB_SOURCE:-} -ef ${BASH_SOURCE[0]%/*} ]] || LAB_SOURCE=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
 LAB_PROJECT=${LAB_SOURCE%/tests/lab}
 LAB_TOOLS=${LAB_TOOLS:-$LAB_PROJECT/build/lab/bin}
 LAB_TIMEOUT=${LAB_TIMEOUT:-120}
@@ -9,7 +9,8 @@ LAB_IMAGE=lab.invalid/tools:1
 LAB_HOME=/var/lib/lab # on the node
 
 KUBERNETES_VERSION=1.34.3
-LAB_K8S=${LAB_K8S:-/var/cache/podfence/kubernetes-$KUBERNETES_VERSION/bin}
+LAB_CACHE=${LAB_CACHE:-/var/cache/podfence} # downloads
+LAB_K8S=${LAB_K8S:-$LAB_CACHE/kubernetes-$KUBERNETES_VERSION/bin}
 
 NODE4=10.0.0.2 NODE6=fd00:10::2
 ROUTER4=10.0.0.1 ROUTER6=fd00:10::1

@@ -25,7 +25,7 @@ lab_record_process() {
 
 lab_environment() {
 	local sanitizer="exitcode=99:log_path=$LAB_STATE/sanitizer/report"
-	export LAB_STATE LAB_TOOLS LAB_K8S LAB_TIMEOUT no_proxy='*' NO_PROXY='*'
+	export LAB_SOURCE LAB_STATE LAB_TOOLS LAB_K8S LAB_TIMEOUT no_proxy='*' NO_PROXY='*'
 	export PATH="$LAB_SOURCE/bin:$LAB_TOOLS:$LAB_K8S:$PATH:/usr/sbin:/sbin"
 	export KUBECONFIG=$LAB_HOME/admin.conf KUBECACHEDIR=$LAB_HOME/cache
 	export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}$sanitizer" UBSAN_OPTIONS="print_stacktrace=1:$sanitizer"
@@ -34,6 +34,10 @@ lab_environment() {
 # lab_enter COMMAND...: replaces this shell with the command, on the node.
 lab_enter() {
 	local pid
+	if [[ -e $LAB_STATE/guest && -e $LAB_STATE/sealed && -e /guest/exchange/command ]]; then
+		lab_environment
+		exec "$@"
+	fi
 	lab_find_process init || die "no lab is running in $LAB_STATE"
 	[[ -e $LAB_STATE/sealed && ! /proc/$pid/ns/net -ef /proc/self/ns/net ]] ||
 		die "NOT SEALED: refusing to run anything in $LAB_STATE"

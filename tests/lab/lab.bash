@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What bats files use the lab through: `load ../lab/lab`. docs/testing.md lists the functions.
-bats_require_minimum_version 1.5.0
+! declare -F bats_require_minimum_version >/dev/null || bats_require_minimum_version 1.5.0
 # shellcheck source=tests/lab/common.sh
 source "${BASH_SOURCE[0]%/*}/common.sh"
 # shellcheck source=tests/lab/enter.sh

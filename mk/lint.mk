@@ -1,0 +1,39 @@
+# Formatting and static checks, over every tracked or new file. A file that passed is not checked again until
+# it, a header or the settings change.
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+
+LINTED := $(wildcard $(shell git -c safe.directory='$(CURDIR)' ls-files -co --exclude-standard 2>/dev/null || \
+	find * .ci -type f -not -path '$(BUILD)/*'))
+C_FILES := $(filter-out vmlinux/%,$(filter %.c %.h,$(LINTED)))
+SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(LINTED)) \
+	$(shell awk 'FNR == 1 { if (/^.!.*(sh|bats)$$/) print FILENAME; nextfile }' $(LINTED)))
+TIDIED := $(patsubst %,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
+
+TIDY_FLAGS = $(SOURCE_FLAGS) -Itests
+$(BUILD)/lint/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
+
+.PHONY: lint lint-all lint-format lint-tidy lint-shell lint-imports format
+lint: ## Check formatting, clang-tidy, shellcheck and the direction of imports
+	+@$(PARALLEL_MAKE) -k -Otarget lint-all
+
+lint-all: lint-format lint-imports lint-shell lint-tidy
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run -Werror $(C_FILES)
+
+lint-imports:
+	@awk -f tests/imports.awk $(filter agent/%,$(C_FILES))
+
+lint-shell:
+	@shellcheck -x $(SHELL_FILES)
+
+lint-tidy: $(TIDIED)
+
+# clang-tidy counts aloud the warnings that it hid, so its output is shown only on failure.
+$(BUILD)/lint/%.tidy: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETON)
+	@mkdir -p $(@D)
+	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
+
+format: ## Format the C sources
+	$(CLANG_FORMAT) -i $(C_FILES)

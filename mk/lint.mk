@@ -4,7 +4,7 @@ CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 
 LINTED := $(wildcard $(shell git -c safe.directory='$(CURDIR)' ls-files -co --exclude-standard 2>/dev/null || \
-	find * .ci -type f -not -path '$(BUILD)/*'))
+	find * .ci -type f -not -path '$(BUILD)/*' 2>/dev/null))
 C_FILES := $(filter-out vmlinux/%,$(filter %.c %.h,$(LINTED)))
 SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(LINTED)) \
 	$(shell awk 'FNR == 1 { if (/^.!.*(sh|bats)$$/) print FILENAME; nextfile }' $(LINTED)))

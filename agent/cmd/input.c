@@ -4,25 +4,11 @@
 
 #include "base/text.h"
 
-#define RBAC_KIND(name, plural)                                                                              \
-	{                                                                                                    \
-		.group = "rbac.authorization.k8s.io", .kind = name,                                          \
-		.query.path = "/apis/rbac.authorization.k8s.io/v1/" plural                                   \
-	}
-
 const struct command_option input_options[] = {
 	{.name = "filename",
 	 .letter = 'f',
 	 .argument = "PATH",
 	 .help = "Read this file or folder, or - for standard input, in place of a cluster; may be repeated"},
-	{0},
-};
-
-const struct source_kind input_rbac_kinds[] = {
-	RBAC_KIND("ClusterRole", "clusterroles"),
-	RBAC_KIND("ClusterRoleBinding", "clusterrolebindings"),
-	RBAC_KIND("Role", "roles"),
-	RBAC_KIND("RoleBinding", "rolebindings"),
 	{0},
 };
 

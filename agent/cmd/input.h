@@ -6,8 +6,6 @@
 
 /* -f. It goes with cluster_options, whose -n is the namespace of objects that name none. */
 extern const struct command_option input_options[];
-/* Roles, ClusterRoles and their bindings; ended by one without a kind. */
-extern const struct source_kind input_rbac_kinds[];
 
 bool input_is_files(const struct invocation *invocation);
 /* Sets the source's namespace, reads every object and describes the input in its audit. Input with no

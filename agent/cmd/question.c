@@ -175,7 +175,7 @@ static int read_cluster(struct question *question, bool anywhere)
 
 	if (!escaped)
 		return error_no_memory();
-	for (const struct source_kind *kind = input_rbac_kinds; kind->kind; kind++) {
+	for (const struct source_kind *kind = source_rbac_kinds; kind->kind; kind++) {
 		struct source_kind one[2] = {*kind};
 		const char *in_namespace = PHRASE("/apis/" RBAC_API_GROUP "/v1/namespaces/%s%s", escaped,
 						  strrchr(kind->query.path, '/'));

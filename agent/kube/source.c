@@ -74,7 +74,7 @@ int source_list(struct source *source, struct kube_client *client, const struct 
 	if (result == -ENOMEM || result == -EINTR || result == -EPERM || result == -ECONNABORTED)
 		return result;
 	return unexamined_add(&source->audit->unexamined,
-			      (struct unexamined_subject){.kind = kind->kind, .is_error = result != -EACCES},
+			      (struct unexamined_subject){.kind = kind->kind, .is_error = true},
 			      "cannot be listed: %s", error_message());
 }
 

@@ -30,9 +30,12 @@ struct source_kind {
 	bool is_custom;
 };
 
+/* Roles and their bindings; and all else that the audit reads. Each ends with one that has no kind. */
+extern const struct source_kind source_rbac_kinds[], source_audit_kinds[];
+
 /* Reads files, folders and "-". */
 int source_read_files(struct source *source, const struct strings *paths);
-/* Returns 1, or 0 when the kind could not be listed and is recorded as not examined. Fails when the cluster
+/* Returns 1, or 0 when the kind could not be listed and is recorded as an error. Fails when the cluster
  * cannot be reached at all. */
 int source_list(struct source *source, struct kube_client *client, const struct source_kind *kind);
 void source_done(struct source *source);

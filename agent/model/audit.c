@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "model/finding_unique.h"
+
 static void release_unexamined(const struct unexamined *item)
 {
 	free(item->kind);
@@ -70,12 +72,46 @@ static int compare_namespaces(const struct audit_namespace *a, const struct audi
 	return strcmp(a->name, b->name);
 }
 
+static int compare_findings(const struct finding *a, const struct finding *b)
+{
+	return strcmp(a->name, b->name) || strcmp(a->namespace, b->namespace) || strcmp(a->kind, b->kind) ||
+	       strcmp(a->check, b->check) || strcmp(a->message, b->message) || strcmp(a->fix, b->fix);
+}
+
 void audit_sort(struct audit *audit)
 {
 	findings_sort(&audit->findings);
+	findings_unique(&audit->findings, compare_findings);
 	LIST_SORT(&audit->unexamined, compare_unexamined);
 	LIST_SORT(&audit->namespaces, compare_namespaces);
 	strings_sort(&audit->passed_over);
+}
+
+static void release_row(const struct audit_namespace *row)
+{
+	free(row->name);
+	free(row->blocker);
+}
+
+void audit_keep_namespace(struct audit *audit, const char *namespace)
+{
+	for (size_t i = audit->findings.count; i-- > 0;) {
+		struct finding *finding = &audit->findings.items[i];
+
+		if (strcmp(finding->namespace, namespace) != 0) {
+			finding_release(finding);
+			LIST_REMOVE(&audit->findings, finding);
+		}
+	}
+	for (size_t i = audit->namespaces.count; i-- > 0;) {
+		struct audit_namespace *row = &audit->namespaces.items[i];
+
+		if (strcmp(row->name, namespace) != 0) {
+			release_row(row);
+			LIST_REMOVE(&audit->namespaces, row);
+		}
+	}
+	findings_sort(&audit->findings);
 }
 
 size_t audit_failing(const struct audit *audit)
@@ -99,17 +135,14 @@ void audit_done(struct audit *audit)
 {
 	findings_done(&audit->findings);
 	LIST_EACH (accepted, &audit->accepted) {
-		/* A finding's text is one block, which starts at its chain. */
-		free((struct finding_step *)accepted->finding.chain);
+		finding_release(&accepted->finding);
 		free(accepted->reason);
 		free(accepted->expires);
 	}
 	LIST_DONE(&audit->accepted);
 	unexamined_done(&audit->unexamined);
-	LIST_EACH (row, &audit->namespaces) {
-		free(row->name);
-		free(row->blocker);
-	}
+	LIST_EACH (row, &audit->namespaces)
+		release_row(row);
 	LIST_DONE(&audit->namespaces);
 	strings_done(&audit->passed_over);
 	free(TAKE(audit->input));

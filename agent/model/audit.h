@@ -71,8 +71,10 @@ PRINTF_LIKE(3)
 int unexamined_add(struct unexamined_list *list, struct unexamined_subject subject, const char *reason, ...);
 void unexamined_done(struct unexamined_list *list);
 
-/* Puts each list in its order. */
+/* Puts each list in its order, and drops a finding that repeats another. */
 void audit_sort(struct audit *audit);
+/* Drops the findings and rows of all other namespaces, and of none. */
+void audit_keep_namespace(struct audit *audit, const char *namespace);
 /* How many findings are at or above `fail_on`. */
 size_t audit_failing(const struct audit *audit);
 bool audit_has_errors(const struct audit *audit);

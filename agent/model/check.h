@@ -7,6 +7,8 @@ struct check {
 	const char *name, *description;
 	/* The usual one: a finding carries its own. */
 	enum severity severity;
+	/* One object can have several of its findings, which their messages tell apart. */
+	bool repeats;
 };
 
 /* Ended by one without a name. */

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/words.h"
+#include "model/finding_unique.h"
 #include "rules/phrase.h"
 
 #define CREDENTIALS "the node's cloud credentials"
@@ -238,15 +239,7 @@ static int compare_for_merge(const struct finding *a, const struct finding *b)
 
 void cross_check_merge(struct findings *findings)
 {
-	size_t kept = 0;
-
 	LIST_SORT(findings, compare_for_merge);
-	LIST_EACH (finding, findings) {
-		if (kept && compare_subjects(&findings->items[kept - 1], finding) == 0)
-			free((struct finding_step *)finding->chain);
-		else
-			findings->items[kept++] = *finding;
-	}
-	findings->count = kept;
+	findings_unique(findings, compare_subjects);
 	findings_sort(findings);
 }

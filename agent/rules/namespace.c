@@ -25,7 +25,8 @@ static bool is_pin(const char *version)
 
 unsigned namespace_cluster_minor(const char *version)
 {
-	const unsigned long minor = strtoul(text_after(version ?: "", "v1.") ?: "", NULL, 10);
+	const char *digits = version ? text_after(version + (*version == 'v'), "1.") : NULL;
+	const unsigned long minor = strtoul(digits ?: "", NULL, 10);
 
 	return minor < UINT_MAX ? (unsigned)minor : UINT_MAX;
 }

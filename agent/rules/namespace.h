@@ -6,6 +6,8 @@
 #include "model/object.h"
 #include "rules/pod_security.h"
 
+/* The API server gives it to every namespace. */
+#define NAME_LABEL "kubernetes.io/metadata.name"
 #define ENFORCE_LABEL "pod-security.kubernetes.io/enforce"
 #define ENFORCE_VERSION_LABEL ENFORCE_LABEL "-version"
 

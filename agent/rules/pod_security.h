@@ -47,6 +47,11 @@ enum pod_fault {
 	FAULT_COUNT,
 };
 
+/* The faults that a pod has by leaving a field out. */
+#define POD_FAULTS_OF_OMISSION                                                                               \
+	(1U << FAULT_MAY_RUN_AS_ROOT | 1U << FAULT_PRIVILEGE_ESCALATION | 1U << FAULT_SECCOMP_UNSET |        \
+	 1U << FAULT_KEPT_CAPABILITY)
+
 struct pod_security {
 	/* Bit N is the fault N. */
 	uint32_t faults;

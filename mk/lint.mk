@@ -1,7 +1,7 @@
 # Formatting and static checks, over every tracked or new file. A file that passed is not checked again until
 # it, a header or the settings change.
-CLANG_FORMAT ?= clang-format
-CLANG_TIDY ?= clang-tidy
+CLANG_FORMAT ?= $(firstword $(shell command -v clang-format-14) clang-format)
+CLANG_TIDY ?= $(firstword $(shell command -v clang-tidy-14) clang-tidy)
 
 LINTED := $(wildcard $(shell git -c safe.directory='$(CURDIR)' ls-files -co --exclude-standard 2>/dev/null || \
 	find * .ci -type f -not -path '$(BUILD)/*' 2>/dev/null))

@@ -69,14 +69,17 @@ fi
 accel=tcg
 if [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then accel=kvm; fi
 accel=${VM_ACCEL:-$accel}
-# Emulation is quicker with a plain processor; and with norandmaps, which lets it reuse translated code.
+# Emulation is quicker with a plain processor; with norandmaps, which lets it reuse translated code; and when the
+# clock is not a device.
+boot=(podfence.guest console=ttyS0 quiet panic=-1 cgroup_no_v1=all
+	mitigations=off norandmaps tsc=reliable init_on_alloc=0 cryptomgr.notests)
 declare -A processors=([kvm]=host [tcg]=Nehalem)
 
 timeout "${VM_TIMEOUT:-1800}" qemu-system-x86_64 -accel "$accel" -cpu "${processors[$accel]}" -smp 2 -m 4G \
 	-nodefaults -nic none -display none -no-reboot "${options[@]}" \
 	-serial "file:$work/console" -serial stdio \
 	-kernel "$(find "$kernel" -type f -name 'vmlinuz*' -print -quit)" -initrd "$work/initramfs.cpio" \
-	-append 'podfence.guest console=ttyS0 quiet norandmaps panic=-1 mitigations=off cgroup_no_v1=all' \
+	-append "${boot[*]}" \
 	-virtfs local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap \
 	-virtfs "local,path=$work/exchange,mount_tag=exchange,security_model=none" </dev/null &
 guest=$!

@@ -47,6 +47,14 @@
 /* Frees the array itself, not what its elements point to. */
 #define LIST_DONE(list) (free((list)->items), (list)->items = NULL, (list)->count = (list)->capacity = 0)
 
+/* Declares `struct name` and `name_done`, for elements that own nothing. */
+#define DEFINE_PLAIN_LIST(name, type)                                                                        \
+	struct name LIST_OF(type);                                                                           \
+	static inline void name##_done(struct name *list)                                                    \
+	{                                                                                                    \
+		LIST_DONE(list);                                                                             \
+	}
+
 void *list_make_room(void *items, size_t count, size_t *capacity, size_t item_size);
 
 /* A list that owns its strings. */

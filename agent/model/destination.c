@@ -145,3 +145,11 @@ int destinations_add(struct destinations *destinations, const struct destination
 	destinations->items[destinations->count++] = *destination;
 	return 0;
 }
+
+int destinations_add_text(struct destinations *destinations, const char *text)
+{
+	struct destination destination;
+
+	TRY(destination_parse(text, &destination));
+	return destinations_add(destinations, &destination);
+}

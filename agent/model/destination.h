@@ -36,3 +36,4 @@ const char *destination_format(const struct destination *destination, char text[
 
 /* Adds a destination, or widens the one with its address. */
 int destinations_add(struct destinations *destinations, const struct destination *destination);
+int destinations_add_text(struct destinations *destinations, const char *text);

@@ -69,9 +69,6 @@ static int write_unit(FILE *out, const struct start_line *start, const struct bo
 		TRY(check_word(unit->agent_options[i]));
 	fprintf(out, "%sConditionPathExists=%s\n\n[Service]\nExecStart=%s%s agent --standby", unit_head,
 		start->executable, start->executable, start->loader_arguments);
-	/* It has no token to ask for, and a tenant on the host's network can reach even the loopback address.
-	 */
-	fputs(" --metrics-addr=off --health-socket=off", out);
 	if (start->policy)
 		fprintf(out, " --policy %s --fallback-policy %s", start->policy, start->fallback_policy);
 	for (size_t i = 0; i < unit->agent_option_count; i++)

@@ -74,7 +74,7 @@ static void move_to(struct kube_transfer *transfer, struct transfers *queue)
 		TAILQ_REMOVE(transfer->queue, transfer, link);
 	if (queue)
 		TAILQ_INSERT_TAIL(queue, transfer, link);
-	if (queue == &client->sent)
+	if (queue && queue == &client->sent)
 		client->turns_taken++;
 	transfer->queue = queue;
 	loop_timer_stop(client->loop, &transfer->timer);
@@ -141,6 +141,7 @@ static size_t abort_on_error(struct kube_transfer *transfer, int result, size_t 
 	return size + 1;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type. */
 static size_t on_header(char *bytes, size_t one, size_t size, void *context)
 {
 	struct kube_transfer *transfer = context;

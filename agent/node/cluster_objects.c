@@ -106,12 +106,6 @@ static int check_pods(const struct cluster_objects *objects, const struct cross_
 	return 0;
 }
 
-static bool has_finding(const struct policy *policy, const struct namespace *namespace)
-{
-	return !namespace->terminating && (namespace->level == LEVEL_PRIVILEGED || !namespace->pinned) &&
-	       cross_check_is_tenant(policy, namespace->name, false);
-}
-
 int cluster_objects_check(const struct cluster_objects *objects, const struct policy *policy,
 			  struct findings *findings, size_t *omitted)
 {
@@ -128,7 +122,7 @@ int cluster_objects_check(const struct cluster_objects *objects, const struct po
 		const struct namespace *namespace = objects->namespaces.items[i];
 
 		if (has_pods[i] ||
-		    (has_finding(policy, namespace) && ++others <= CLUSTER_OTHER_NAMESPACE_LIMIT))
+		    (cross_check_namespace_has_finding(policy, namespace, false) && ++others <= CLUSTER_OTHER_NAMESPACE_LIMIT))
 			TRY(cross_check_namespace(&check, namespace, has_pods[i]));
 	}
 	cross_check_merge(&own);

@@ -96,10 +96,12 @@ static ssize_t read_body(void *context, uint64_t position, char *bytes, size_t r
 static void *on_target(void *context, const char *target, struct MHD_Connection *connection)
 {
 	struct server *server = context;
-	struct exchange *exchange = calloc(1, sizeof(*exchange));
+	struct exchange *exchange = calloc(1, sizeof(*exchange)), **slot = LIST_ADD(&server->exchanges);
 
+	if (!exchange || !slot)
+		abort();
 	*exchange = (struct exchange){.request.target = strdup(target), .connection = connection};
-	*LIST_ADD(&server->exchanges) = exchange;
+	*slot = exchange;
 	return exchange;
 }
 

@@ -113,10 +113,10 @@ static int describe_cluster(const struct kubeconfig_section *cluster, struct kub
 					 &encoded) < 0)
 		return error_no_memory();
 	config->plugin.cluster = json_pack(
-		"{s:s, s:s*, s:s*, s:s*, s:b, s:b, s:O?}", "server", config->server, "tls-server-name",
+		"{s:s, s:s*, s:s*, s:s*, s:o*, s:o*, s:O?}", "server", config->server, "tls-server-name",
 		config->tls_server_name, "certificate-authority-data", encoded.data, "proxy-url",
-		config->proxy_url, "insecure-skip-tls-verify", config->insecure, "disable-compression",
-		config->disable_compression, "config", settings);
+		config->proxy_url, "insecure-skip-tls-verify", config->insecure ? json_true() : NULL,
+		"disable-compression", config->disable_compression ? json_true() : NULL, "config", settings);
 	gnutls_free(encoded.data);
 	return config->plugin.cluster ? 0 : error_no_memory();
 }

@@ -7,6 +7,15 @@
 /* A list's items lie inside its object and that object's array. */
 enum { ITEM_DEPTH = 2, KEPT_CAPACITY = 64 * 1024 };
 
+/* What jansson takes at most, roughly, while it parses. */
+enum { MEMORY_PER_BYTE = 4, MEMORY_PER_VALUE = 200 };
+
+/* Of what lies directly in an object's metadata, spec or status. An event wraps its object. */
+static size_t field_depth(const struct kube_framer *framer)
+{
+	return (framer->list ? ITEM_DEPTH : 1) + 3;
+}
+
 static bool is_space(char c)
 {
 	return c == ' ' || c == '\n' || c == '\r' || c == '\t';
@@ -42,9 +51,31 @@ static int keep(struct kube_framer *framer, const char **kept, const char *end)
 
 	if (state->unused_depth || (!state->in_object && (state->in_items || !framer->list)))
 		return 0;
-	return TRY_WITH(kube_buffer_append(state->in_object ? &state->object : &state->envelope, start,
-					   (size_t)(end - start), framer->limit ?: KUBE_FRAME_LIMIT),
-			"an object in the answer");
+	TRY_WITH(kube_buffer_append(state->in_object ? &state->object : &state->envelope, start,
+				    (size_t)(end - start), framer->limit ?: KUBE_FRAME_LIMIT),
+		 "an object in the answer");
+	if (state->field_start &&
+	    state->object.size * MEMORY_PER_BYTE + state->values * MEMORY_PER_VALUE > framer->memory_budget) {
+		state->object.size = state->field_start;
+		state->values = state->field_values;
+		state->unused_depth = field_depth(framer);
+		state->abridged = true;
+	}
+	return 0;
+}
+
+/* After an opening bracket: notes where to cut back to, should this be a field that breaks the budget. */
+static int mark_field(struct kube_framer *framer, const char **kept, const char *at)
+{
+	struct kube_framer_state *state = &framer->state;
+
+	if (!framer->memory_budget || !state->in_object || state->unused_depth ||
+	    state->depth != field_depth(framer))
+		return 0;
+	TRY(keep(framer, kept, at + 1));
+	state->field_start = state->object.size;
+	state->field_values = state->values;
+	return 0;
 }
 
 static const char *skip_string(struct kube_framer_state *state, const char *at, const char *end)
@@ -58,15 +89,18 @@ static const char *skip_string(struct kube_framer_state *state, const char *at, 
 	return at == end ? end : at + 1;
 }
 
-static void open_object(struct kube_framer *framer, const char **kept, const char *at)
+static int open_object(struct kube_framer *framer, const char **kept, const char *at)
 {
 	struct kube_framer_state *state = &framer->state;
 
 	if (!state->in_object && (state->in_items || !framer->list)) {
 		*kept = at;
 		state->in_object = true;
+		state->abridged = false;
+		state->values = 0;
 	}
 	state->depth++;
+	return mark_field(framer, kept, at);
 }
 
 static int open_array(struct kube_framer *framer, const char **kept, const char *at)
@@ -75,14 +109,14 @@ static int open_array(struct kube_framer *framer, const char **kept, const char 
 	struct kube_framer_state *state = &framer->state;
 
 	state->depth++;
+	TRY(keep(framer, kept, at + 1));
 	if (state->unused_depth)
 		return 0;
-	TRY(keep(framer, kept, at + 1));
 	if (!state->in_object)
 		state->in_items = state->depth == ITEM_DEPTH && opens_array_named(&state->envelope, items);
 	else if (opens_array_named(&state->object, framer->unused_arrays ?: managed))
 		state->unused_depth = state->depth;
-	return 0;
+	return mark_field(framer, kept, at);
 }
 
 static int close_value(struct kube_framer *framer, const char **kept, const char *at)
@@ -90,6 +124,10 @@ static int close_value(struct kube_framer *framer, const char **kept, const char
 	struct kube_framer_state *state = &framer->state;
 	const size_t closed = state->depth--;
 
+	if (state->field_start && closed == field_depth(framer)) {
+		TRY(keep(framer, kept, at));
+		state->field_start = 0;
+	}
 	if (closed == state->unused_depth) {
 		state->unused_depth = 0;
 		*kept = at;
@@ -129,10 +167,11 @@ int kube_framer_feed(struct kube_framer *framer, const char *bytes, size_t size)
 			return error_set(-EBADMSG,
 					 "the answer has the byte 0x%02x where a JSON object should start",
 					 (unsigned char)*at);
+		state->values += !state->unused_depth && (*at == ',' || *at == '{' || *at == '[');
 		if (*at == '"')
 			state->in_string = true;
 		else if (*at == '{')
-			open_object(framer, &kept, at);
+			TRY(open_object(framer, &kept, at));
 		else if (*at == '[')
 			TRY(open_array(framer, &kept, at));
 		else if (*at == '}' || *at == ']')

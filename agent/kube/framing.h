@@ -18,6 +18,7 @@ struct kube_framer {
 	bool list;
 	/* As in struct kube_query. */
 	const char *const *unused_arrays;
+	size_t memory_budget;
 	/* KUBE_FRAME_LIMIT unless set. */
 	size_t limit;
 
@@ -26,6 +27,11 @@ struct kube_framer {
 		struct kube_buffer object, envelope;
 		size_t depth, unused_depth;
 		bool in_string, escaped, in_items, in_object;
+		/* For the budget: the object's values so far, and its size and values where this field began.
+		 */
+		size_t values, field_start, field_values;
+		/* `frame` may read this: a field of the object was emptied to keep it within the budget. */
+		bool abridged;
 	} state;
 };
 

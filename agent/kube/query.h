@@ -2,6 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
+
+#define KUBE_ABRIDGED "podfence/abridged"
 
 struct kube_query {
 	/* Of the collection, with no query: "/api/v1/pods". */
@@ -13,6 +16,10 @@ struct kube_query {
 	/* Names of arrays that the caller has no use for, ended by NULL. At any depth, they arrive empty and
 	 * cost no parsing. NULL means managedFields alone. */
 	const char *const *unused_arrays;
+	/* For a watch in a daemon, since a tenant's object can take 50 MiB as a tree. If not 0, a list or
+	 * mapping in metadata, spec or status arrives empty where it would take the tree past so many bytes,
+	 * and the object then has the key KUBE_ABRIDGED. */
+	size_t memory_budget;
 };
 
 /* These make a new path for a request, or NULL when memory runs out. `token` is NULL for the first page. */

@@ -68,6 +68,8 @@ static int put(struct kube_watch *watch, json_t *object)
 
 	TRY(kube_keys_get(&watch->keys, object, &key));
 	key->marked = true;
+	if (watch->framer.state.abridged && json_object_set_new(object, KUBE_ABRIDGED, json_true()) < 0)
+		return error_no_memory();
 	return watch->listener->put(watch->listener, key->text, object);
 }
 
@@ -231,7 +233,7 @@ int kube_watch_new(struct kube_client *client, const struct kube_query *query,
 		.query = *query,
 		.listener = listener,
 		.call = {.done = on_done, .data = on_data},
-		.framer.unused_arrays = query->unused_arrays,
+		.framer = {.unused_arrays = query->unused_arrays, .memory_budget = query->memory_budget},
 		.timer.expired = on_timer,
 	};
 	loop_timer_start(kube_client_loop(client), &watch->timer, 0);

@@ -16,6 +16,8 @@ enum {
 	/* A control plane can be upgraded without one fault in a watch. */
 	VERSION_REFRESH_MS = 3600000,
 	VERSION_RETRY_MS = 30000,
+	/* Some 10,000 values or 500 KiB of text: far more than a real pod has. */
+	OBJECT_MEMORY_BUDGET = 2 << 20,
 };
 
 struct feed {
@@ -91,7 +93,7 @@ static void remove_node(struct kube_watch_listener *listener, const char *key)
 	(void)listener, (void)key;
 }
 
-/* The bulk of most pods, and where a tenant can most easily put a megabyte. */
+/* The bulk of most pods. No cross-check may read these. */
 static const char *const unused_in_pods[] = {
 	"managedFields",         "env", "envFrom", "command", "tolerations", "sources", "containerStatuses",
 	"initContainerStatuses", NULL};
@@ -181,6 +183,7 @@ static int start_feed(struct cluster *cluster, struct feed *feed, const struct r
 	    !(feed->selector = text_format("%s=%s", resource->node_field, cluster->node_name)))
 		return error_no_memory();
 	query.field_selector = feed->selector;
+	query.memory_budget = OBJECT_MEMORY_BUDGET;
 	return kube_watch_new(cluster->client, &query, &feed->listener, &feed->watch);
 }
 

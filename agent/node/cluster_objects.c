@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "kube/query.h"
 
 int cluster_objects_put_pod(struct cluster_objects *objects, const char *key, const json_t *json,
 			    const struct pod **result)
@@ -21,6 +22,7 @@ int cluster_objects_put_pod(struct cluster_objects *objects, const char *key, co
 		holder = TAKE(added);
 	}
 	free(holder->pod);
+	holder->abridged = JSON_AT(json, KUBE_ABRIDGED);
 	*result = holder->pod = TAKE(pod);
 	return 0;
 }
@@ -92,6 +94,25 @@ void cluster_objects_done(struct cluster_objects *objects)
 	LIST_DONE(&objects->namespaces);
 }
 
+/* Padding a pod must not hide it. */
+static int check_abridged(const struct cross_check *check, const struct pod *pod)
+{
+	const struct finding finding = {
+		.check = "guard-bypass",
+		.severity = SEVERITY_HIGH,
+		.kind = pod->workload_kind,
+		.namespace = pod->facts.namespace,
+		.name = pod->workload_name,
+		.message =
+			"The pod is too large for the agent to examine, so it may hide a way past the guard",
+		.fix = "Examine it with podfence audit, and move its bulk into a ConfigMap",
+	};
+
+	return pod->finished || policy_exempts_namespace(check->policy, pod->facts.namespace)
+		       ? 0
+		       : findings_add(check->findings, &finding);
+}
+
 /* Notes in `has_pods`, by index, the namespaces that have a pod here. */
 static int check_pods(const struct cluster_objects *objects, const struct cross_check *check, bool *has_pods)
 {
@@ -101,6 +122,8 @@ static int check_pods(const struct cluster_objects *objects, const struct cross_
 
 		if (known && !holder->pod->finished)
 			has_pods[index] = true;
+		if (holder->abridged)
+			TRY(check_abridged(check, holder->pod));
 		TRY(cross_check_pod(check, holder->pod, known ? objects->namespaces.items[index] : NULL));
 	}
 	return 0;
@@ -121,8 +144,8 @@ int cluster_objects_check(const struct cluster_objects *objects, const struct po
 	for (size_t i = 0; i < objects->namespaces.count; i++) {
 		const struct namespace *namespace = objects->namespaces.items[i];
 
-		if (has_pods[i] ||
-		    (cross_check_namespace_has_finding(policy, namespace, false) && ++others <= CLUSTER_OTHER_NAMESPACE_LIMIT))
+		if (has_pods[i] || (cross_check_namespace_has_finding(policy, namespace, false) &&
+				    ++others <= CLUSTER_OTHER_NAMESPACE_LIMIT))
 			TRY(cross_check_namespace(&check, namespace, has_pods[i]));
 	}
 	cross_check_merge(&own);

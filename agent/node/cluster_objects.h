@@ -10,6 +10,8 @@ enum { CLUSTER_OTHER_NAMESPACE_LIMIT = 100 };
 struct cluster_pod {
 	struct map_entry entry;
 	struct pod *pod;
+	/* Part of it was too large to read. */
+	bool abridged;
 	/* "NAMESPACE/NAME". */
 	char key[];
 };

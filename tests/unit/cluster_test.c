@@ -87,6 +87,22 @@ static void follows_the_cluster(void **state)
 	assert_int_equal(hearer.proxy_reports, 3);
 }
 
+static void reports_a_pod_too_large_to_examine(void **state)
+{
+	struct fake_api *api = *state;
+	struct hearer hearer = {.listener = {on_pod, on_proxy}};
+	CLEANUP(cluster_free) struct cluster *cluster = NULL;
+	CLEANUP(free)
+	char *list = text_format(
+		LIST("{'metadata':{'name':'p','namespace':'team'},'spec':{'containers':[{'args':['%*s']}],'serviceAccountName':'s'}}"),
+		1 << 20, "");
+
+	FAKE_REPLY(api, "/api/v1/pods?limit", .body = list);
+	assert_ok(cluster_new(api->loop, api->kubeconfig, "n1", &hearer.listener, &cluster));
+	FAKE_RUN_UNTIL(api, hearer.pods);
+	assert_true(finds(cluster, "guard-bypass"));
+}
+
 static void reports_a_bounded_share_of_the_namespaces(void **state)
 {
 	CLEANUP_DONE(cluster_objects_done) struct cluster_objects objects = {0};
@@ -120,6 +136,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FAKE_API_TEST(follows_the_cluster),
+		FAKE_API_TEST(reports_a_pod_too_large_to_examine),
 		cmocka_unit_test(reports_a_bounded_share_of_the_namespaces),
 	};
 

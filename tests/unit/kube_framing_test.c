@@ -215,6 +215,37 @@ static void unused_arrays_do_not_count_against_the_limit(void **state)
 	assert_json(cutter.objects, "[{'env':[],'l':{'env':'prod'}}]");
 }
 
+static void a_field_past_the_budget_arrives_empty(void **state)
+{
+	CLEANUP_DONE(cutter_done) struct cutter cutter = {.framer = {.list = true, .memory_budget = 3000}};
+
+	(void)state;
+	assert_ok(cut_quoted(
+		&cutter,
+		"{'items':[{'spec':{'a':[1],'b':{'c':[1,2,3,4,5,6,7,8,9,[{}]],'d':'}'},'e':[2],'f':3}}]}"));
+	assert_json(cutter.objects, "[{'spec':{'a':[1],'b':{},'e':[2],'f':3}}]");
+	assert_true(cutter.framer.state.abridged);
+}
+
+static void abridging_gives_valid_objects_however_they_are_split(void **state)
+{
+	(void)state;
+	for (unsigned round = 0; round < 500; round++) {
+		unsigned seed = round;
+		CLEANUP_DONE(cutter_done)
+		struct cutter whole = {.framer = {.list = round % 2, .memory_budget = 1 + round * 20}};
+		CLEANUP_DONE(cutter_done) struct cutter split = whole;
+		CLEANUP(json_decref)
+		json_t *objects = json_pack("[o, o]", random_value(&seed, 7, 0), random_value(&seed, 7, 0));
+		CLEANUP(free) char *text = serialize(objects, whole.framer.list, JSON_COMPACT);
+
+		assert_ok(cut(&whole, text, SIZE_MAX, &seed));
+		assert_ok(cut(&split, text, 4, &seed));
+		assert_int_equal(json_array_size(whole.objects), 2);
+		assert_true(json_equal(whole.objects, split.objects));
+	}
+}
+
 static void no_valid_object_is_unreadable(void **state)
 {
 	CLEANUP_DONE(cutter_done) struct cutter cutter = {0};
@@ -232,6 +263,8 @@ int main(void)
 		cmocka_unit_test(damaged_lists_are_refused_or_read_rightly),
 		cmocka_unit_test(bad_input_is_refused),
 		cmocka_unit_test(unused_arrays_do_not_count_against_the_limit),
+		cmocka_unit_test(a_field_past_the_budget_arrives_empty),
+		cmocka_unit_test(abridging_gives_valid_objects_however_they_are_split),
 		cmocka_unit_test(no_valid_object_is_unreadable),
 	};
 

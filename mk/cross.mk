@@ -3,7 +3,7 @@ ARM64 := $(BUILD)/arm64
 ARM64_SYSROOT := $(abspath $(ARM64)/sysroot)
 ARM64_SUITE ?= bookworm
 ARM64_PACKAGES := libc6-dev libbpf-dev libmnl-dev libcurl4-gnutls-dev libjansson-dev libyaml-dev \
-	libmicrohttpd-dev libgnutls28-dev libpcre2-dev
+	libmicrohttpd-dev libgnutls28-dev libpcre2-dev libexpat1-dev
 ARM64_APT = tests/lab/debian-apt $(ARM64)/apt $(ARM64_SUITE) arm64 get -qq
 ARM64_LIBRARY_PATH := $(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu:$(ARM64_SYSROOT)/lib/aarch64-linux-gnu
 

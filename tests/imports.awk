@@ -1,7 +1,7 @@
 # Checks that imports point one way. A folder of agent/ includes only itself and folders of a lower rank, so
 # siblings do not include each other. Only the node's side may need libbpf or Linux's own headers.
 BEGIN {
-	split("base, model, guard rules kube report, control node, cmd, main.c", ranks, ", ")
+	split("base, model, guard rules kube report, control fleet node, cmd, main.c", ranks, ", ")
 	for (level in ranks)
 		for (i = split(ranks[level], names, " "); i > 0; i--)
 			rank[names[i]] = level + 0

@@ -48,6 +48,7 @@ contexts: [{name: lab, context: {cluster: lab, user: lab}}]
 clusters: [{name: lab, cluster: {server: "https://$NODE4:$RELAY_PORT", certificate-authority: $LAB_HOME/tls.crt}}]
 users: [{name: lab, user: {tokenFile: token}}]
 END
+	kubepods_make
 	pod_add tenant/sender
 	pod_add kube-system/caller
 	job_start agent "$PODFENCE" agent --node-name node --kubeconfig "$BATS_FILE_TMPDIR/config"

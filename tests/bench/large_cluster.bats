@@ -28,6 +28,7 @@ scrape() { on_node curl -fsS "$@" http://127.0.0.1:9754/metrics; }
 synced() { (($(scrape | grep -c '^podfence_api_synced.* 1$') == 3)); }
 
 @test "memory and scrape time" {
+	kubepods_make
 	job_start agent "$PODFENCE" agent --node-name node --kubeconfig "$LAB_HOME/admin.conf"
 	wait_for synced
 	{

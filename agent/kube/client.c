@@ -68,7 +68,7 @@ static void move_to(struct kube_transfer *transfer, struct transfers *queue)
 {
 	struct kube_client *client = transfer->client;
 
-	if (transfer->queue == &client->sent && !transfer->streaming)
+	if (transfer->queue && transfer->queue == &client->sent && !transfer->streaming)
 		client->turns_taken--;
 	if (transfer->queue)
 		TAILQ_REMOVE(transfer->queue, transfer, link);

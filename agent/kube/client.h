@@ -22,7 +22,8 @@ struct kube_call {
 	struct kube_transfer *transfer;
 };
 
-/* Takes `config`, also when it fails. With a NULL `loop` the client makes its own. Connects to nothing yet. */
+/* Takes `config`, also when it fails. With a NULL `loop` the client makes its own. Connects to nothing yet.
+ */
 int kube_client_new(struct loop *loop, struct kube_config *config, struct kube_client **client);
 /* Cancels the calls that are under way. */
 void kube_client_free(struct kube_client *client);

@@ -8,7 +8,7 @@ setup_file() {
 	certify ann ec -pkeyopt ec_paramgen_curve:P-256
 	certify bob rsa:2048
 	kubectl -n kube-system create serviceaccount robot
-	kubectl -n kube-system create token robot >token
+	kubectl -n kube-system create token robot >"$PWD/token"
 }
 
 setup() { cd "$BATS_FILE_TMPDIR" || return; }

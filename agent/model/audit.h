@@ -35,7 +35,7 @@ struct audit_namespace {
 	const char *level;
 	/* "v1.34", "latest", or "" when the level is "none" or "unknown". */
 	char version[16];
-	/* The strictest level that breaks none of its pods; "unknown" when pods could not be listed. */
+	/* The strictest level that breaks none of its pods; "unknown" when they are not known. */
 	const char *strictest;
 	/* What keeps it from the next stricter level, as "Deployment/web"; else NULL. */
 	char *blocker;

@@ -29,8 +29,7 @@ static const char *fold_case(const char *arn, char folded[ARN_SIZE])
 	return folded;
 }
 
-/* Go matches a field's name in any case. */
-static const json_t *find_field(json_t *item, const char *name)
+const json_t *aws_auth_field(json_t *item, const char *name)
 {
 	const json_t *found = NULL, *value;
 	const char *key;
@@ -55,8 +54,8 @@ static bool is_list_of_text(const json_t *list)
 static int add_entry(struct aws_auth *auth, enum aws_auth_key key, size_t number, json_t *item)
 {
 	const char *arn_field = key == AWS_AUTH_ROLES ? "rolearn" : "userarn";
-	const json_t *arn = find_field(item, arn_field), *username = find_field(item, "username");
-	const json_t *groups = find_field(item, "groups");
+	const json_t *arn = aws_auth_field(item, arn_field), *username = aws_auth_field(item, "username");
+	const json_t *groups = aws_auth_field(item, "groups");
 
 	if (!json_is_object(item) && !json_is_null(item))
 		return error_set(-EINVAL, "entry %zu is not a mapping", number);
@@ -74,7 +73,7 @@ static int add_entry(struct aws_auth *auth, enum aws_auth_key key, size_t number
 					 json_string_value(arn) ?: "",
 					 json_string_value(username) ?: "",
 					 groups,
-					 find_field(item, "sso")};
+					 aws_auth_field(item, "sso")};
 	return 0;
 }
 

@@ -37,5 +37,14 @@ void aws_auth_done(struct aws_auth *auth);
 /* The entry in effect for an ARN, or NULL. */
 const struct aws_auth_entry *aws_auth_find(const struct aws_auth *auth, const char *arn);
 const char *aws_auth_key_name(enum aws_auth_key key);
+/* A field of an entry, or NULL. Go matches its name in any case. */
+const json_t *aws_auth_field(json_t *item, const char *name);
+
+/* What follows "arn:PARTITION:SERVICE::ACCOUNT:", or NULL. `service` is ":iam::" or ":sts::". */
+const char *aws_auth_arn_resource(const char *arn, const char *service);
+/* Whether the entry has a node's username or groups. */
+bool aws_auth_is_for_nodes(const struct aws_auth_entry *entry);
+/* Whether some kind of node needs the group. */
+bool aws_auth_is_node_group(const char *group);
 
 int aws_auth_check(const struct aws_auth *auth, struct origin origin, struct findings *findings);

@@ -37,8 +37,7 @@ static const char *after_any_case(const char *text, const char *prefix)
 	return text && strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-/* What follows "arn:PARTITION:SERVICE::ACCOUNT:", or NULL. */
-static const char *resource_of(const char *arn, const char *service)
+const char *aws_auth_arn_resource(const char *arn, const char *service)
 {
 	const char *partition = after_any_case(arn, "arn:aws");
 	const char *account = after_any_case(partition ? strchr(partition, ':') : NULL, service);
@@ -52,7 +51,7 @@ static const char *resource_of(const char *arn, const char *service)
  * for an ARN that can match, else why it cannot, and sets `fix`. */
 static const char *find_mismatch(const char *arn, const char **fix)
 {
-	const char *iam = resource_of(arn, ":iam::"), *sts = resource_of(arn, ":sts::");
+	const char *iam = aws_auth_arn_resource(arn, ":iam::"), *sts = aws_auth_arn_resource(arn, ":sts::");
 	const char *role = after_any_case(iam, "role/");
 
 	*fix = "Write the ARN as arn:aws:iam::ACCOUNT:role/NAME";
@@ -71,10 +70,16 @@ static const char *find_mismatch(const char *arn, const char **fix)
 	return sts ? "it names a session, not the role" : "it is not the ARN of an IAM role or user";
 }
 
-static bool is_for_nodes(const struct aws_auth_entry *entry)
+bool aws_auth_is_for_nodes(const struct aws_auth_entry *entry)
 {
 	return text_after(entry->username, "system:node:") || words_in_json(entry->groups, "system:nodes") ||
 	       words_in_json(entry->groups, "system:bootstrappers");
+}
+
+bool aws_auth_is_node_group(const char *group)
+{
+	return IS_ONE_OF(group, "system:bootstrappers", "system:nodes", "system:node-proxier",
+			 "eks:kube-proxy-windows");
 }
 
 static int check_node_role(const struct checking *work, const struct aws_auth_entry *entry)
@@ -84,9 +89,7 @@ static int check_node_role(const struct checking *work, const struct aws_auth_en
 	size_t index;
 
 	json_array_foreach (entry->groups, index, group)
-		if (json_is_string(group) &&
-		    !IS_ONE_OF(json_string_value(group), "system:bootstrappers", "system:nodes",
-			       "system:node-proxier", "eks:kube-proxy-windows"))
+		if (json_is_string(group) && !aws_auth_is_node_group(json_string_value(group)))
 			phrase_append(&extra, "%s%s", *extra.text ? ", " : "", json_string_value(group));
 
 	const bool is_master = words_in_json(entry->groups, "system:masters");
@@ -129,7 +132,7 @@ static int check_entry(const struct checking *work, const struct aws_auth_entry 
 							    : "Give it a userarn, or remove it");
 	if (mismatch)
 		return report_plain(
-			work, is_for_nodes(entry) ? SEVERITY_HIGH : SEVERITY_MEDIUM,
+			work, aws_auth_is_for_nodes(entry) ? SEVERITY_HIGH : SEVERITY_MEDIUM,
 			PHRASE("The entry for %s in %s can never match: %s", entry->arn, key, mismatch), fix);
 	if (winner != entry)
 		TRY(report_plain(
@@ -138,7 +141,7 @@ static int check_entry(const struct checking *work, const struct aws_auth_entry 
 			       entry->arn, key),
 			"Keep one entry for each ARN"));
 	/* A role that any entry shows to be the nodes' gets what its winning entry gives. */
-	return is_for_nodes(entry) && (winner == entry || !is_for_nodes(winner))
+	return aws_auth_is_for_nodes(entry) && (winner == entry || !aws_auth_is_for_nodes(winner))
 		       ? check_node_role(work, winner)
 		       : 0;
 }

@@ -1,7 +1,5 @@
 #include "rules/baseline.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -31,11 +29,19 @@ static int read_known(struct baseline *baseline, json_t *item)
 		       : 0;
 }
 
+static bool is_date(const char *text)
+{
+	char spelled[CLOCK_TEXT_SIZE];
+	int64_t day_ms;
+
+	return clock_parse_time(text, &day_ms) == 0 &&
+	       text_equal(text_after(clock_format_time(day_ms, spelled), text), "T00:00:00Z");
+}
+
 static int read_waiver(struct baseline *baseline, json_t *item)
 {
 	const char *expires = JSON_TEXT_OR_EMPTY(item, "expires"), *key;
 	const json_t *value;
-	int64_t day_ms;
 
 	json_object_foreach (item, key, value) {
 		if (!IS_ONE_OF(key, "check", "kind", "namespace", "name", "message", "reason", "expires"))
@@ -53,7 +59,7 @@ static int read_waiver(struct baseline *baseline, json_t *item)
 		return error_set(-EINVAL, "a waiver needs a namespace or a name; \"*\" stands for any");
 	if (!*JSON_TEXT_OR_EMPTY(item, "reason"))
 		return error_set(-EINVAL, "a waiver needs a reason");
-	if (strlen(expires) != strlen("YYYY-MM-DD") || clock_parse_time(expires, &day_ms) < 0)
+	if (!is_date(expires))
 		return error_set(-EINVAL, "a waiver needs its last day, as expires: YYYY-MM-DD");
 	return json_array_append(baseline->waivers, item) < 0 ? error_no_memory() : 0;
 }

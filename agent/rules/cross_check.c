@@ -166,7 +166,7 @@ static int check_bypass(const struct cross_check *check, const struct pod *pod)
 		.fix = PHRASE("Remove %s; or, if the pod is trusted, exempt it in podfence's policy",
 			      remove.text),
 		CHAIN({worst->action, PHRASE("%s%s", worst->has, worst->detail), worst->outcome},
-		      {"reach the metadata service past the guard", NULL, "the metadata service"}),
+		      {"go around the guard", NULL, "the metadata service"}),
 	};
 
 	return report_pod(check, pod, finding);
@@ -195,9 +195,10 @@ static int check_relay(const struct cross_check *check, const struct pod *pod, c
 		.message = PHRASE(
 			"This %s is exempt from the guard and makes requests for tenants, who can point it at the metadata service",
 			relays[pod->powers.relay].role),
-		.fix = PHRASE("Add {namespace: %s, pod: '%s%s'} to neverExempt in podfence's policy",
-			      pod->facts.namespace, pod->workload_name,
-			      text_equal(pod->workload_kind, "Pod") ? "" : "-*"),
+		.fix = PHRASE(
+			"Add {namespace: %s, pod: '%s%s'} to neverExempt in podfence's policy, beside its default entries",
+			pod->facts.namespace, pod->workload_name,
+			text_equal(pod->workload_kind, "Pod") ? "" : "-*"),
 		CHAIN({relays[pod->powers.relay].request, NULL,
 		       PHRASE("a request from %s", pod->facts.workload)},
 		      {"pass the guard", PHRASE("exempt: %s", policy_rule_format(rule, rule_text)),

@@ -68,13 +68,19 @@ static const json_t *find_controller(const json_t *metadata)
 	return NULL;
 }
 
+/* Minutes since 1970, from 2020 on: a date such as 20270102 is less. */
+static bool is_scheduled_minute(const char *suffix)
+{
+	return strlen(suffix) == SCHEDULE_DIGITS && !suffix[strspn(suffix, "0123456789")] &&
+	       strcmp(suffix, "26297280") >= 0;
+}
+
 /* The owner's owner is read from the name that its controller gave it, which spares watching ReplicaSets and
  * Jobs: the template's hash, or the scheduled minute. */
 static const char *find_grand_owner(const char *kind, const char *suffix, const json_t *labels)
 {
 	if (text_equal(kind, "Job"))
-		return strlen(suffix) == SCHEDULE_DIGITS && !suffix[strspn(suffix, "0123456789")] ? "CronJob"
-												  : NULL;
+		return is_scheduled_minute(suffix) ? "CronJob" : NULL;
 	if (!text_equal(kind, "ReplicaSet"))
 		return NULL;
 	if (text_equal(suffix, JSON_TEXT(labels, "pod-template-hash")))

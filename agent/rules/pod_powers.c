@@ -6,7 +6,10 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "rules/phrase.h"
 #include "rules/pod_spec.h"
+
+enum { MOUNT_SEARCH_LIMIT = 16 };
 
 /* Runtimes take a capability in any case, and some with its prefix. Returns it as it is spelled. */
 static const char *find_capability(const json_t *list, const char *wanted)
@@ -49,12 +52,13 @@ static const char *find_node_capability(const json_t *spec, const json_t *capabi
 	return found;
 }
 
-/* Whether `path` is `directory` or below it. Both are absolute; `directory` may end in, or repeat, a slash.
+/* Whether `path` is `directory` or below it. Both are absolute; `directory` may have "//" and "/./" in it.
  */
 static bool is_within(const char *path, const char *directory)
 {
 	for (;;) {
-		directory += strspn(directory, "/");
+		while (*directory == '/' || text_equal(directory, ".") || text_after(directory, "./"))
+			directory++;
 		path += strspn(path, "/");
 
 		const size_t length = strcspn(directory, "/");
@@ -87,29 +91,47 @@ static bool controls_node(const char *host_path, bool read_only)
 		{"/sys/fs/cgroup", false},
 	};
 
-	if (is_within(host_path, "/var/run"))
-		host_path = strstr(host_path, "/run");
-	EACH (control, controls)
-		if ((control->is_socket || !read_only) && is_within(control->path, host_path))
+	EACH (control, controls) {
+		/* /var/run is a link to /run, which a mount of /var itself does not lead through. */
+		const char *alias = control->is_socket && strstr(host_path, "/run")
+					    ? PHRASE("/var%s", control->path)
+					    : control->path;
+
+		if ((control->is_socket || !read_only) &&
+		    (is_within(control->path, host_path) || is_within(alias, host_path)))
 			return true;
+	}
 	return false;
 }
 
-static const char *find_host_path(const json_t *spec, const json_t *container)
+static bool is_mounted_to_control(const json_t *spec, const json_t *volume, const char *path)
 {
-	const json_t *volumes = JSON_AT(spec, "volumes"), *mounts = JSON_AT(container, "volumeMounts");
-	const json_t *volume, *mount;
-	size_t volume_index, mount_index;
+	const json_t *container, *mount;
+	size_t index;
 
-	json_array_foreach (volumes, volume_index, volume) {
-		const char *path = JSON_TEXT(volume, "hostPath", "path");
+	for (size_t i = 0; (container = pod_spec_container(spec, i)); i++) {
+		const json_t *mounts = JSON_AT(container, "volumeMounts");
 
-		if (!path || *path != '/' || !controls_node(path, false))
-			continue;
-		json_array_foreach (mounts, mount_index, mount)
+		json_array_foreach (mounts, index, mount)
 			if (text_equal(JSON_TEXT(mount, "name"), JSON_TEXT(volume, "name")) &&
 			    controls_node(path, json_is_true(JSON_AT(mount, "readOnly"))))
-				return path;
+				return true;
+	}
+	return false;
+}
+
+/* A pod with very many such volumes is taken to use one, so that it cannot make the search quadratic. */
+static const char *find_host_path(const json_t *spec)
+{
+	const json_t *volumes = JSON_AT(spec, "volumes"), *volume;
+	size_t index, searches = 0;
+
+	json_array_foreach (volumes, index, volume) {
+		const char *path = JSON_TEXT_OR_EMPTY(volume, "hostPath", "path");
+
+		if (*path == '/' && controls_node(path, false) &&
+		    (++searches > MOUNT_SEARCH_LIMIT || is_mounted_to_control(spec, volume, path)))
+			return path;
 	}
 	return NULL;
 }
@@ -188,6 +210,7 @@ struct pod_powers pod_powers_examine(const json_t *template)
 	struct pod_powers powers = {
 		.host_network = json_is_true(JSON_AT(spec, "hostNetwork")),
 		.privileged = json_is_true(JSON_AT(spec, "securityContext", "windowsOptions", "hostProcess")),
+		.host_path = find_host_path(spec),
 		.network = find_network(JSON_AT(template, "metadata", "annotations")),
 	};
 
@@ -199,7 +222,6 @@ struct pod_powers pod_powers_examine(const json_t *template)
 				     json_is_true(JSON_AT(context, "windowsOptions", "hostProcess"));
 		powers.net_raw |= powers.privileged || has_net_raw(capabilities);
 		powers.capability = powers.capability ?: find_node_capability(spec, capabilities);
-		powers.host_path = powers.host_path ?: find_host_path(spec, container);
 		powers.probe_host = powers.probe_host ?: find_probe_host(container);
 		if (!powers.relay && i < regular)
 			powers.relay = find_relay(container, regular == 1);

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/bisect.h"
 #include "base/text.h"
+#include "rules/label_index.h"
 #include "rules/phrase.h"
 #include "rules/rbac_text.h"
 
@@ -37,6 +39,9 @@ struct reach {
 	struct LIST_OF(struct power) powers;
 	struct LIST_OF(struct holder) holders;
 	struct rbac_grants grants;
+	struct label_index labels;
+	/* Of those in which someone may use a store. */
+	bool has_undefined_namespaces;
 	/* Some role names the operator's kinds, rather than granting them by a wildcard. */
 	bool saw_operator_roles;
 };
@@ -46,6 +51,7 @@ static void reach_done(struct reach *reach)
 	LIST_DONE(&reach->powers);
 	LIST_DONE(&reach->holders);
 	LIST_DONE(&reach->grants);
+	label_index_done(&reach->labels);
 }
 
 static bool is_operator(const struct inventory *inventory, const struct rbac_subject *subject)
@@ -105,6 +111,13 @@ static int compare_powers(const struct power *a, const struct power *b)
 	return compare_holders(&a->grant, &b->grant) ?: (int)(a->way - b->way) ?: (int)(a->verb - b->verb) ?: strcmp(a->grant.binding->name, b->grant.binding->name);
 }
 
+static bool is_undefined(const struct inventory *inventory, const char *name)
+{
+	const struct inventory_namespace *namespace = inventory_find_namespace(inventory, name);
+
+	return namespace && !namespace->object;
+}
+
 static int find_holders(struct reach *reach)
 {
 	struct holder *holder = NULL;
@@ -118,6 +131,8 @@ static int find_holders(struct reach *reach)
 			if (!(holder = LIST_ADD(&reach->holders)))
 				return error_no_memory();
 			holder->grant = &power->grant;
+			reach->has_undefined_namespaces |=
+				is_undefined(reach->inventory, power->grant.binding->namespace);
 		}
 		if (power->way->writes)
 			holder->writes = holder->writes ?: power;
@@ -168,45 +183,34 @@ static int report_in(const struct reach *reach, const char *namespace, const str
 		     bool is_shared)
 {
 	const struct holder *holders = reach->holders.items;
-	size_t low = 0;
+	size_t i = LIST_FIRST_NOT_BELOW(&reach->holders, holder, strcmp(namespace_of(holder), namespace) < 0);
 
-	for (size_t high = reach->holders.count; low < high;) {
-		const size_t middle = (low + high) / 2;
-
-		if (strcmp(namespace_of(&holders[middle]), namespace) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < reach->holders.count && text_equal(namespace_of(&holders[low]), namespace); low++)
-		TRY(report(reach, &holders[low], store, is_shared));
+	for (; i < reach->holders.count && text_equal(namespace_of(&holders[i]), namespace); i++)
+		TRY(report(reach, &holders[i], store, is_shared));
 	return 0;
 }
 
-/* A store that lists its namespaces is not tried on all the others. */
+/* Sorted; a name may repeat. */
 static int find_admitted(const struct reach *reach, const struct secret_store *store,
 			 struct strings *admitted)
 {
-	size_t in_doubt = 0;
+	LIST_EACH (name, &store->names)
+		TRY(strings_add(admitted, *name));
+	LIST_EACH (prefix, &store->label_prefixes) {
+		const struct label_entries candidates = label_index_find(&reach->labels, *prefix);
 
-	if (json_array_size(store->selectors) == 0 && store->patterns.count == 0) {
-		LIST_EACH (name, &store->names)
-			TRY(strings_add(admitted, *name));
-		return 0;
+		LIST_EACH (candidate, &candidates)
+			if (TRY(secret_store_admits(store, candidate->namespace->name,
+						    candidate->namespace->labels)) == ADMISSION_YES)
+				TRY(strings_add(admitted, candidate->namespace->name));
 	}
-	MAP_EACH (namespace, &reach->inventory->namespaces, struct inventory_namespace, entry) {
-		const int admission = TRY(secret_store_admits(store, namespace->name, namespace->labels));
-
-		in_doubt += admission == ADMISSION_UNKNOWN;
-		if (admission == ADMISSION_YES)
-			TRY(strings_add(admitted, namespace->name));
-	}
-	if (!in_doubt)
+	strings_sort(admitted);
+	if (!store->reads_labels || !reach->has_undefined_namespaces)
 		return 0;
 	return unexamined_add(
 		&reach->audit->unexamined,
 		(struct unexamined_subject){"ClusterSecretStore", "", store->name, store->origin, false},
-		"whether it admits the namespaces whose labels are not known (%zu)", in_doubt);
+		"whether it admits the namespaces whose labels are not known");
 }
 
 static int check_store(const struct reach *reach, const struct secret_store *store)
@@ -219,7 +223,8 @@ static int check_store(const struct reach *reach, const struct secret_store *sto
 	TRY(find_admitted(reach, store, &admitted));
 
 	const bool is_shared =
-		admitted.count > 1 || store->borrows_identity || TRY(secret_store_is_open(store));
+		(admitted.count && !text_equal(admitted.items[0], admitted.items[admitted.count - 1])) ||
+		store->borrows_identity || TRY(secret_store_is_open(store));
 
 	LIST_EACH (namespace, &admitted)
 		TRY(report_in(reach, *namespace, store, is_shared));
@@ -235,6 +240,7 @@ int secret_check_reach(const struct inventory *inventory, const struct escalatio
 	if (inventory->stores.count == 0)
 		return 0;
 	TRY(find_holders(&reach));
+	TRY(label_index_build(&reach.labels, inventory));
 	LIST_EACH (store, &inventory->stores)
 		TRY(check_store(&reach, *store));
 	if (reach.saw_operator_roles || inventory_is_live(inventory))

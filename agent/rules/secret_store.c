@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "rules/namespace.h"
+#include "rules/phrase.h"
 #include "rules/selector.h"
 
 enum { MATCH_WORKSPACE = 8192, PCRE2_MESSAGE_SIZE = 256 };
@@ -27,6 +28,17 @@ static bool is_beyond_go(const char *pattern, const pcre2_code *code)
 	}
 	pcre2_pattern_info(code, PCRE2_INFO_BACKREFMAX, &references);
 	return references > 0;
+}
+
+/* The length of the text that every match starts with, which follows the pattern's ^. */
+static int literal_prefix(const char *pattern)
+{
+	const size_t length = *pattern == '^' && !strchr(pattern, '|')
+				      ? strspn(pattern + 1, "abcdefghijklmnopqrstuvwxyz0123456789-")
+				      : 0;
+
+	/* The last character is certain only before what is no quantifier. */
+	return (int)(length > 0 && !strchr("$.[", pattern[1 + length]) ? length - 1 : length);
 }
 
 static int add_pattern(struct secret_store *store, const char *pattern)
@@ -53,7 +65,8 @@ static int add_pattern(struct secret_store *store, const char *pattern)
 	if (!slot)
 		return error_no_memory();
 	*slot = TAKE(code);
-	return 0;
+	return strings_add(&store->label_prefixes,
+			   PHRASE(NAME_LABEL "=%.*s", literal_prefix(pattern), pattern + (*pattern == '^')));
 }
 
 static int read_texts(struct secret_store *store, const json_t *condition, const char *key,
@@ -75,6 +88,46 @@ static int add_name(struct secret_store *store, const char *name)
 	return strings_add(&store->names, name);
 }
 
+static bool reads_only_the_name(const json_t *selector)
+{
+	const json_t *labels = JSON_AT(selector, "matchLabels"),
+		     *expressions = JSON_AT(selector, "matchExpressions");
+	const json_t *expression;
+	size_t index;
+
+	json_array_foreach (expressions, index, expression)
+		if (!text_equal(JSON_TEXT(expression, "key"), NAME_LABEL))
+			return false;
+	return json_object_size(labels) == (JSON_AT(labels, NAME_LABEL) ? 1 : 0);
+}
+
+static int add_label_prefixes(struct strings *prefixes, const json_t *selector)
+{
+	json_t *labels = JSON_AT(selector, "matchLabels");
+	const json_t *expression = json_array_get(JSON_AT(selector, "matchExpressions"), 0);
+	const json_t *values = JSON_AT(expression, "values"), *value;
+	const char *key;
+	size_t index;
+
+	json_object_foreach (labels, key, value)
+		return strings_add(prefixes, PHRASE("%s=%s\n", key, json_string_value(value) ?: ""));
+	if (!text_equal(JSON_TEXT(expression, "operator"), "In"))
+		return strings_add(prefixes, NAME_LABEL "=");
+	json_array_foreach (values, index, value)
+		TRY(strings_add(prefixes, PHRASE("%s=%s\n", JSON_TEXT(expression, "key"),
+						 json_string_value(value) ?: "")));
+	return 0;
+}
+
+static int add_selector(struct secret_store *store, json_t *selector)
+{
+	TRY_WITH(selector_check(selector), "namespaceSelector");
+	if (json_array_append(store->selectors, selector) < 0)
+		return error_no_memory();
+	store->reads_labels |= !reads_only_the_name(selector);
+	return add_label_prefixes(&store->label_prefixes, selector);
+}
+
 static int read_conditions(struct secret_store *store, const json_t *conditions)
 {
 	const json_t *condition;
@@ -82,18 +135,18 @@ static int read_conditions(struct secret_store *store, const json_t *conditions)
 
 	if (conditions && !json_is_null(conditions) && !json_is_array(conditions))
 		return error_set(-EINVAL, "spec.conditions must be a list");
-	if (json_array_size(conditions) == 0)
-		return json_array_append_new(store->selectors, json_object()) < 0 ? error_no_memory() : 0;
+	if (json_array_size(conditions) == 0) {
+		CLEANUP(json_decref) json_t *everything = json_object();
+
+		return everything ? add_selector(store, everything) : error_no_memory();
+	}
 	json_array_foreach (conditions, index, condition) {
 		json_t *selector = JSON_AT(condition, "namespaceSelector");
 
 		TRY(read_texts(store, condition, "namespaces", add_name));
 		TRY(read_texts(store, condition, "namespaceRegexes", add_pattern));
-		if (!selector || json_is_null(selector))
-			continue;
-		TRY_WITH(selector_check(selector), "namespaceSelector");
-		if (json_array_append(store->selectors, selector) < 0)
-			return error_no_memory();
+		if (selector && !json_is_null(selector))
+			TRY(add_selector(store, selector));
 	}
 	return 0;
 }
@@ -137,6 +190,7 @@ void secret_store_free(struct secret_store *store)
 	LIST_DONE(&store->patterns);
 	json_decref(store->selectors);
 	strings_done(&store->names);
+	strings_done(&store->label_prefixes);
 	free(store->title);
 	free(store->namespace);
 	free(store->name);
@@ -152,19 +206,6 @@ static enum admission match_pattern(const pcre2_code *pattern, const char *name)
 					   PCRE2_DFA_SHORTEST, match, NULL, workspace, MATCH_WORKSPACE);
 
 	return result >= 0 ? ADMISSION_YES : result == PCRE2_ERROR_NOMATCH ? ADMISSION_NO : ADMISSION_UNKNOWN;
-}
-
-static bool reads_only_the_name(const json_t *selector)
-{
-	const json_t *labels = JSON_AT(selector, "matchLabels"),
-		     *expressions = JSON_AT(selector, "matchExpressions");
-	const json_t *expression;
-	size_t index;
-
-	json_array_foreach (expressions, index, expression)
-		if (!text_equal(JSON_TEXT(expression, "key"), NAME_LABEL))
-			return false;
-	return json_object_size(labels) == (JSON_AT(labels, NAME_LABEL) ? 1 : 0);
 }
 
 int secret_store_admits(const struct secret_store *store, const char *namespace, const json_t *labels)

@@ -25,9 +25,12 @@ struct secret_store {
 	struct strings names;
 	json_t *selectors;
 	struct LIST_OF(struct pcre2_real_code_8 *) patterns;
+	/* A namespace that a selector or pattern admits has a label, as "KEY=VALUE\n", that starts with one
+	 * of these. */
+	struct strings label_prefixes;
+	/* Some selector needs more of a namespace than its name. */
+	bool reads_labels;
 };
-
-struct secret_stores LIST_OF(const struct secret_store *);
 
 /* From a ClusterSecretStore or a SecretStore. */
 int secret_store_new(const struct object *object, struct secret_store **store);

@@ -50,8 +50,9 @@ static int add_row(const struct survey *survey, const struct inventory_namespace
 	}
 	row->exempt = policy_exempts_namespace(survey->cluster.policy, namespace->name);
 	row->level = !object ? "unknown" : object->labelled ? pod_security_level_name(object->level) : "none";
-	row->strictest =
-		inventory_lacks(survey->inventory, "Pod") ? "unknown" : pod_security_level_name(strictest);
+	row->strictest = inventory_lacks(survey->inventory, "Pod") || (!object && !row->workloads)
+				 ? "unknown"
+				 : pod_security_level_name(strictest);
 	if (object && object->labelled && object->pinned)
 		snprintf(row->version, sizeof(row->version), "v1.%u", object->pinned_minor);
 	else if (object && object->labelled)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stddef.h>
+
+/* In a sorted list, the index of the first `item` for which `is_below` is false; else the count. */
+#define LIST_FIRST_NOT_BELOW(list, item, is_below)                                                           \
+	({                                                                                                   \
+		size_t low_ = 0;                                                                             \
+		for (size_t high_ = (list)->count; low_ < high_;) {                                          \
+			const size_t middle_ = low_ + (high_ - low_) / 2;                                    \
+			const __auto_type item = &(list)->items[middle_];                                    \
+			if (is_below)                                                                        \
+				low_ = middle_ + 1;                                                          \
+			else                                                                                 \
+				high_ = middle_;                                                             \
+		}                                                                                            \
+		low_;                                                                                        \
+	})

@@ -64,26 +64,31 @@ static void dispatch_soon(struct kube_client *client)
 		loop_timer_start(client->loop, &client->dispatcher, 0);
 }
 
-static void move_to(struct kube_transfer *transfer, struct transfers *queue)
+static void leave_queue(struct kube_transfer *transfer)
 {
 	struct kube_client *client = transfer->client;
 
-	if (transfer->queue && transfer->queue == &client->sent && !transfer->streaming)
-		client->turns_taken--;
-	if (transfer->queue)
-		TAILQ_REMOVE(transfer->queue, transfer, link);
-	if (queue)
-		TAILQ_INSERT_TAIL(queue, transfer, link);
-	if (queue && queue == &client->sent)
-		client->turns_taken++;
-	transfer->queue = queue;
 	loop_timer_stop(client->loop, &transfer->timer);
 	dispatch_soon(client);
+	if (!transfer->queue)
+		return;
+	if (transfer->queue == &client->sent && !transfer->streaming)
+		client->turns_taken--;
+	TAILQ_REMOVE(transfer->queue, transfer, link);
+}
+
+static void move_to(struct kube_transfer *transfer, struct transfers *queue)
+{
+	leave_queue(transfer);
+	TAILQ_INSERT_TAIL(queue, transfer, link);
+	transfer->queue = queue;
+	if (queue == &transfer->client->sent)
+		transfer->client->turns_taken++;
 }
 
 static void transfer_free(struct kube_transfer *transfer)
 {
-	move_to(transfer, NULL);
+	leave_queue(transfer);
 	if (transfer->call)
 		transfer->call->transfer = NULL;
 	curl_multi_remove_handle(transfer->client->multi.curl, transfer->easy);

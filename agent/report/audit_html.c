@@ -6,7 +6,7 @@
 #include "report/audit_report.h"
 #include "report/audit_view.h"
 
-enum { TILES_IN_VIEW = 24 };
+enum { TILES_IN_VIEW = 24, STEPS_IN_A_ROW = 2 };
 
 /* As on a terminal, what is not printable ASCII shows as \xNN, so that no name poses as another. */
 static void write_text(FILE *out, const char *text)
@@ -86,7 +86,8 @@ static void write_tile(FILE *out, const struct audit_tally *tally)
 		const char *tone = text_equal(namespace->level, "unknown") ? "unknown" : "good";
 
 		fprintf(out, "<li class='tile %s'><header>", namespace->exempt ? "exempt" : tone);
-		write_between(out, "<b>", namespace->name, "</b><span>no findings</span>");
+		write_between(out, "<b>", namespace->name, "</b>");
+		fprintf(out, "<span>%s</span>", namespace->exempt ? "exempt" : "no findings");
 	}
 	write_between(out, "</header><dl><dt>Enforces<dd>", namespace->level, *namespace->version ? ":" : "");
 	write_between(out, "", namespace->version, "<dt>Could enforce");
@@ -94,8 +95,7 @@ static void write_tile(FILE *out, const struct audit_tally *tally)
 		      namespace->strictest, "");
 	if (namespace->blocker)
 		write_between(out, "<dt>Held back by<dd>", namespace->blocker, "");
-	fprintf(out, "<dt>Workloads<dd>%zu%s</dl></li>\n", namespace->workloads,
-		namespace->exempt ? ", exempt from the guard" : "");
+	fprintf(out, "<dt>Workloads<dd>%zu</dl></li>\n", namespace->workloads);
 }
 
 static void write_namespaces(FILE *out, const struct audit_view *view)
@@ -117,7 +117,8 @@ static void write_chain(FILE *out, const struct finding *finding)
 {
 	if (finding->chain_length == 0)
 		return;
-	write_object(out, "<ol class=chain><li><span class=node>", finding, "</span></li>\n");
+	fprintf(out, "<ol class='chain%s'>", finding->chain_length <= STEPS_IN_A_ROW ? " row" : "");
+	write_object(out, "<li><span class=node>", finding, "</span></li>\n");
 	for (const struct finding_step *step = finding->chain; step < finding->chain + finding->chain_length;
 	     step++) {
 		write_between(out, "<li><span class=step><b>", step->action, "</b><i></i>");

@@ -59,10 +59,12 @@ static void print_group(FILE *out, const struct audit_group *group)
 	for (size_t i = 1; i < group->findings.count && i <= NAMES_PER_GROUP; i++) {
 		fprintf(out, INDENT "%-10s", i == 1 ? "Likewise:" : "");
 		print_object(out, group->findings.items[i]);
-		if (i == NAMES_PER_GROUP && group->findings.count > i + 1)
-			fprintf(out, ", and %zu more", group->findings.count - i - 1);
 		putc('\n', out);
+		if (!audit_fixes_alike(first, group->findings.items[i]))
+			print_line(out, INDENT "  Fix: ", group->findings.items[i]->fix);
 	}
+	if (group->findings.count > NAMES_PER_GROUP + 1)
+		fprintf(out, INDENT INDENT "and %zu more\n", group->findings.count - NAMES_PER_GROUP - 1);
 }
 
 static bool same_heading(const struct finding *a, const struct finding *b)

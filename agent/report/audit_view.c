@@ -6,6 +6,11 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
+struct group_key {
+	struct audit_group *group;
+	struct map_entry entry;
+};
+
 static bool is_in_name(char character)
 {
 	return isalnum((unsigned char)character) || character == '-';
@@ -19,16 +24,19 @@ static size_t name_at(const char *text, const char *at, const char *name)
 	return rest && !is_in_name(*rest) ? (size_t)(rest - at) : 0;
 }
 
-static char *likeness_key(const struct finding *finding)
+/* The finding's severity, its check and `text`. With `masked`, its own name and namespace are left out. */
+static char *make_key(const struct finding *finding, const char *text, bool masked)
 {
-	char *key = text_format("%d %s %s", finding->severity, finding->check, finding->message);
-	char *end = key ? key + strlen(key) - strlen(finding->message) : NULL;
+	char *key = text_format("%d %d %s %s", masked, finding->severity, finding->check, text);
 
-	if (!key)
-		return NULL;
-	for (const char *at = finding->message; *at; end++) {
-		const size_t length = name_at(finding->message, at, finding->namespace)
-					      ?: name_at(finding->message, at, finding->name);
+	if (!key || !masked)
+		return key;
+
+	char *end = key + strlen(key) - strlen(text);
+
+	for (const char *at = text; *at; end++) {
+		const size_t length =
+			name_at(text, at, finding->namespace) ?: name_at(text, at, finding->name);
 
 		*end = (char)(length ? '\1' : *at);
 		at += length ?: 1;
@@ -37,21 +45,63 @@ static char *likeness_key(const struct finding *finding)
 	return key;
 }
 
-static struct audit_group *find_group(struct audit_view *view, const struct finding *finding)
+bool audit_fixes_alike(const struct finding *a, const struct finding *b)
 {
-	CLEANUP(free) char *key = likeness_key(finding);
-	struct audit_group *group =
-		key ? MAP_FIND(&view->groups_by_key, key, struct audit_group, entry) : NULL;
+	CLEANUP(free) char *first = make_key(a, a->fix, true);
+	CLEANUP(free) char *second = make_key(b, b->fix, true);
 
-	if (group || !key || !(group = ARENA_NEW(&view->arena, struct audit_group)))
-		return group;
+	return text_equal(a->fix, b->fix) || (first && text_equal(first, second));
+}
 
-	const char *kept_key = arena_copy(&view->arena, key);
-	struct audit_group **slot = NULL;
+static struct audit_group *find_group(const struct audit_view *view, const char *key)
+{
+	const struct group_key *found = MAP_FIND(&view->groups_by_key, key, struct group_key, entry);
 
-	if (kept_key && map_add(&view->groups_by_key, &group->entry, kept_key) == 0)
-		slot = LIST_ADD(&view->groups);
+	return found ? found->group : NULL;
+}
+
+static int add_key(struct audit_view *view, const char *key, struct audit_group *group)
+{
+	if (find_group(view, key))
+		return 0;
+
+	struct group_key *added = ARENA_NEW(&view->arena, struct group_key);
+
+	if (!added || !(key = arena_copy(&view->arena, key)))
+		return error_no_memory();
+	added->group = group;
+	return map_add(&view->groups_by_key, &added->entry, key);
+}
+
+static struct audit_group *new_group(struct audit_view *view)
+{
+	struct audit_group *group = ARENA_NEW(&view->arena, struct audit_group);
+	struct audit_group **slot = group ? LIST_ADD(&view->groups) : NULL;
+
 	return slot ? *slot = group : NULL;
+}
+
+/* Chains that one change ends are one story too, and the longest tells it best. */
+static int add_finding(struct audit_view *view, const struct finding *finding)
+{
+	CLEANUP(free) char *by_message = make_key(finding, finding->message, true);
+	CLEANUP(free) char *by_fix = make_key(finding, finding->fix, false);
+	const bool shares_fixes = text_equal(finding->check, "rbac-escalation");
+
+	if (!by_message || !by_fix)
+		return error_no_memory();
+
+	struct audit_group *group = find_group(view, by_fix) ?: find_group(view, by_message) ?: new_group(view);
+	const struct finding **slot = group ? LIST_ADD(&group->findings) : NULL;
+
+	if (!slot)
+		return error_no_memory();
+	*slot = finding;
+	if (finding->chain_length > group->findings.items[0]->chain_length)
+		*slot = TAKE_AND_SET(group->findings.items[0], finding);
+	view->by_severity[finding->severity]++;
+	TRY(add_key(view, by_message, group));
+	return shares_fixes ? add_key(view, by_fix, group) : 0;
 }
 
 static int compare_with_name(const void *name, const void *tally)
@@ -82,15 +132,8 @@ static void tally_group(struct audit_view *view, size_t index)
 
 int audit_view_make(struct audit_view *view, const struct audit *audit)
 {
-	LIST_EACH (finding, &audit->findings) {
-		struct audit_group *group = find_group(view, finding);
-		const struct finding **slot = group ? LIST_ADD(&group->findings) : NULL;
-
-		if (!slot)
-			return error_no_memory();
-		*slot = finding;
-		view->by_severity[finding->severity]++;
-	}
+	LIST_EACH (finding, &audit->findings)
+		TRY(add_finding(view, finding));
 	LIST_EACH (namespace, &audit->namespaces) {
 		struct audit_tally *tally = LIST_ADD(&view->tallies);
 
@@ -150,8 +193,8 @@ void audit_write_input(FILE *out, audit_write_text *write, const struct audit *a
 	if (audit->passed_over.count)
 		fprintf(out, "; passed over %zu file%s with no Kubernetes object", audit->passed_over.count,
 			plural(audit->passed_over.count));
-	fputs(". Policy: ", out);
-	write(out, audit->policy ?: "the default");
+	fputs(". Judged by ", out);
+	write(out, audit->policy ?: "the default policy");
 	putc('.', out);
 }
 

@@ -7,10 +7,9 @@
 
 enum { SEVERITY_COUNT = SEVERITY_CRITICAL + 1 };
 
-/* Findings that say the same but for their own name and namespace. */
+/* Findings that say the same but for their own name and namespace, or that one change ends. */
 struct audit_group {
 	struct LIST_OF(const struct finding *) findings;
-	struct map_entry entry;
 };
 
 struct audit_tally {
@@ -37,6 +36,8 @@ typedef void audit_write_text(FILE *out, const char *text);
 
 int audit_view_make(struct audit_view *view, const struct audit *audit);
 void audit_view_done(struct audit_view *view);
+/* Whether the fix of one finding in a group shows how to fix the other. */
+bool audit_fixes_alike(const struct finding *a, const struct finding *b);
 
 /* "Deployment team-a/web", "Namespace team-a", "User alice in team-a". */
 void audit_write_object(FILE *out, audit_write_text *write, const char *kind, const char *namespace,

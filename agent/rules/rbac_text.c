@@ -79,9 +79,10 @@ const char *rbac_grant_text(const struct rbac_grant *grant, struct phrase *text)
 	rbac_binding_text(grant->binding, text);
 	phrase_append(text, ", ");
 	rbac_bound_role_text(grant->binding, text);
-	if (grant->rule)
-		phrase_append(text, ", rule %zu", grant->rule->number);
-	if (grant->rule && grant->rule->role != grant->binding->role)
+	if (!grant->rule || grant->rule->role->stock)
+		return text->text;
+	phrase_append(text, ", rule %zu", grant->rule->number);
+	if (grant->rule->role != grant->binding->role)
 		phrase_append(text, " of %s", rbac_role_text(grant->rule->role, RBAC_TEXT));
 	return text->text;
 }

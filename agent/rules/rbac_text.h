@@ -24,5 +24,6 @@ const char *rbac_role_text(const struct rbac_role *role, struct phrase *text);
 const char *rbac_bound_role_text(const struct rbac_binding *binding, struct phrase *text);
 /* "get, list on deployments.apps named web". */
 const char *rbac_rule_text(const struct rbac_rule *rule, struct phrase *text);
-/* "RoleBinding team-a/admins, ClusterRole admin, rule 3 of ClusterRole system:aggregate-to-edit". */
+/* "RoleBinding team-a/admins, ClusterRole admin, rule 3 of ClusterRole widgets-edit"; a stock rule is left
+ * out. */
 const char *rbac_grant_text(const struct rbac_grant *grant, struct phrase *text);

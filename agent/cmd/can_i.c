@@ -167,7 +167,8 @@ static int decide(struct question *question, const struct rbac_identity *identit
 	if (!question_count_granted(question) && !rbac_identity_is_master(identity))
 		answer = question_is_open(question) ? EXIT_UNKNOWN : EXIT_FINDING;
 
-	const int status = (int)(audit_has_errors(&question->audit) ? EXIT_UNKNOWN : answer);
+	const bool has_bad_file = !question->client && audit_has_errors(&question->audit);
+	const int status = (int)(has_bad_file ? EXIT_UNKNOWN : answer);
 
 	if (invocation_has(question->invocation, "quiet"))
 		return status;

@@ -116,7 +116,7 @@ struct namespace_row {
 	size_t others;
 };
 
-struct namespace_rows LIST_OF(struct namespace_row);
+DEFINE_PLAIN_LIST(namespace_rows, struct namespace_row)
 
 static int add_row(struct namespace_rows *rows, const struct audit_tally *tally, bool fold)
 {
@@ -134,11 +134,6 @@ static int add_row(struct namespace_rows *rows, const struct audit_tally *tally,
 		return error_no_memory();
 	row->tally = *tally;
 	return 0;
-}
-
-static void namespace_rows_done(struct namespace_rows *rows)
-{
-	LIST_DONE(rows);
 }
 
 static int print_namespaces(FILE *out, const struct audit_view *view)

@@ -16,12 +16,7 @@ struct graph_node {
 	struct holding pending;
 };
 
-struct node_queue LIST_OF(struct graph_node *);
-
-static void node_queue_done(struct node_queue *queue)
-{
-	LIST_DONE(queue);
-}
+DEFINE_PLAIN_LIST(node_queue, struct graph_node *)
 
 static int enqueue(struct node_queue *queue, struct graph_node *node)
 {

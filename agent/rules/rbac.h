@@ -99,7 +99,7 @@ struct rbac_grant {
 	const struct rbac_rule *rule;
 };
 
-struct rbac_grants LIST_OF(struct rbac_grant);
+DEFINE_PLAIN_LIST(rbac_grants, struct rbac_grant)
 
 /* A user as the authorizer sees one. Zeroed, it is empty. */
 struct rbac_identity {

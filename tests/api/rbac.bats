@@ -59,9 +59,10 @@ podfence() { on_node "$PODFENCE" "$@"; }
 @test "bindings that may not be listed make the answer unknown" {
 	local config=$LAB_STATE/nobody.conf
 	kubectl config view --raw -o json | jq '.users[].user.as = "nobody"' >"$config"
-	run -2 podfence can-i get pods -n team-a --as alice --kubeconfig "$config"
+	run -2 --separate-stderr podfence can-i get pods -n team-a --as alice --kubeconfig "$config"
 	expect "${lines[0]}" = unknown
-	[[ $output == *"Not examined:"*ClusterRoleBinding* ]]
+	# shellcheck disable=SC2154
+	[[ $stderr == *ClusterRoleBinding*forbidden* ]]
 }
 
 @test "10,000 generated questions get the answer and the binding of a SubjectAccessReview" {

@@ -63,7 +63,7 @@ static int read_live(struct oracle *oracle)
 	rbac_free(TAKE(oracle->live));
 	TRY(rbac_new(RBAC_FROM_CLUSTER, &oracle->live));
 	oracle->source.audit = &audit;
-	const int result = input_read_cluster(oracle->client, input_rbac_kinds, &oracle->source);
+	const int result = input_read_cluster(oracle->client, source_rbac_kinds, &oracle->source);
 
 	oracle->source.audit = NULL;
 	TRY(result);
@@ -89,12 +89,11 @@ static int review(const struct oracle *oracle, const struct rbac_identity *ident
 		json_array_append_new(groups, json_string(*group));
 
 	CLEANUP(json_decref)
-	json_t *body =
-		json_pack("{s{ss so s{ss ss* ss* ss* ss* ss* ss*}}}", "spec", "user", identity->user,
-			  "groups", groups, request->url ? "nonResourceAttributes" : "resourceAttributes",
-			  "verb", request->verb, "path", request->url, "namespace", request->namespace,
-			  "group", request->group, "resource", request->resource, "subresource",
-			  request->subresource, "name", request->name);
+	json_t *body = json_pack(
+		"{s{ss so s{ss ss* ss* ss* ss* ss* ss*}}}", "spec", "user", identity->user, "groups", groups,
+		request->url ? "nonResourceAttributes" : "resourceAttributes", "verb", request->verb, "path",
+		request->url, "namespace", request->namespace, "group", request->group, "resource",
+		request->resource, "subresource", request->subresource, "name", request->name);
 
 	return kube_send_json(oracle->client,
 			      &(struct kube_request){"POST",
@@ -152,11 +151,6 @@ static int wait_until(struct oracle *oracle, int (*condition)(struct oracle *ora
 	return 0;
 }
 
-static void grants_done(struct rbac_grants *grants)
-{
-	LIST_DONE(grants);
-}
-
 static bool is_of(const struct rbac *rbac, const struct rbac_subject *subject,
 		  const struct rbac_identity *identity)
 {
@@ -168,8 +162,8 @@ static bool is_of(const struct rbac *rbac, const struct rbac_subject *subject,
 static int agrees(const struct rbac *rbac, const struct rbac_identity *identity,
 		  const struct rbac_request *request, const json_t *status)
 {
-	CLEANUP_DONE(grants_done) struct rbac_grants own = {0};
-	CLEANUP_DONE(grants_done) struct rbac_grants all = {0};
+	CLEANUP_DONE(rbac_grants_done) struct rbac_grants own = {0};
+	CLEANUP_DONE(rbac_grants_done) struct rbac_grants all = {0};
 	const bool allowed = json_is_true(JSON_AT(status, "allowed"));
 	bool can = false, listed = false, named = false;
 

@@ -1,28 +1,11 @@
 # shellcheck shell=bash
 # For rbac_escalation.bats: give rights, read the finding, and make the change that it prints.
 
-# rule VERBS GROUP RESOURCES [NAMES]: one rule in YAML. The lists have commas.
-rule() { echo "{verbs: [$1], apiGroups: ['$2'], resources: [$3], resourceNames: [${4:-}]}"; }
+# shellcheck source=tests/cli/rbac.bash
+source "${BASH_SOURCE[0]%/*}/../cli/rbac.bash"
 
-# grant SUBJECT NAMESPACE|- RULE...: a role and a binding. SUBJECT is USER, or NAMESPACE/ACCOUNT.
-grant() {
-	local subject="{kind: User, name: $1}" kind=Role metadata="{name: ${1#*/}, namespace: $2}" rules
-	printf -v rules '%s, ' "${@:3}"
-	[[ $1 != */* ]] || subject="{kind: ServiceAccount, namespace: ${1%/*}, name: ${1#*/}}"
-	[[ $2 != - ]] || kind=ClusterRole metadata="{name: ${1#*/}}"
-	kubectl create -f - <<-EOF
-		apiVersion: rbac.authorization.k8s.io/v1
-		kind: $kind
-		metadata: $metadata
-		rules: [$rules]
-		---
-		apiVersion: rbac.authorization.k8s.io/v1
-		kind: ${kind}Binding
-		metadata: $metadata
-		roleRef: {kind: $kind, name: ${1#*/}}
-		subjects: [$subject]
-	EOF
-}
+# give SUBJECT NAMESPACE|- RULE...: creates what `grant` prints.
+give() { grant "$@" | kubectl create --validate=false -f -; }
 
 # finding NAME: the RBAC findings about that subject or role; with no NAME, all of them.
 finding() {
@@ -41,7 +24,7 @@ no_finding() {
 edit_object() {
 	local namespace=default
 	[[ $2 != */* ]] || namespace=${2%/*}
-	kubectl get "$1" -n "$namespace" "${2#*/}" -o json | jq "$3" | kubectl replace -f -
+	kubectl get "$1" -n "$namespace" "${2#*/}" -o json | jq "$3" | kubectl replace --validate=false -f -
 }
 
 # apply_fix TEXT: does what the words say, and no more.
@@ -82,4 +65,4 @@ way_out() {
 with_token() { [[ $1 ]] && kubectl --token "$@"; }
 
 # try_pod NAMESPACE SPEC COMMAND...: has the kubectl in COMMAND take a pod through authorization and admission.
-try_pod() { kube_pod_manifest "$1/trial" "$2" | "${@:3}" create --dry-run=server -f -; }
+try_pod() { kube_pod_manifest "$1/trial" "$2" | "${@:3}" create --validate=false --dry-run=server -f -; }

@@ -3,7 +3,6 @@
 load ../lab/lab
 load rbac
 
-RBAC=rbac.authorization.k8s.io
 ENFORCE=pod-security.kubernetes.io/enforce
 
 setup_file() {
@@ -25,8 +24,8 @@ setup_file() {
 
 # arm_account NAMESPACE/NAME: lets it create pods in kube-system, also when an earlier test's fix ended that.
 arm_account() {
-	kubectl -n kube-system delete role,rolebinding "${1#*/}" --ignore-not-found
-	grant "$1" kube-system "$(rule create '' pods)"
+	kubectl -n kube-system delete clusterrole,rolebinding "${1#*/}" --ignore-not-found
+	give "$1" kube-system "$(rule create '' pods)"
 }
 
 @test "a stock cluster, the chart, its administrators and a namespace's admin give no finding" {
@@ -36,23 +35,23 @@ arm_account() {
 }
 
 @test "create a pod in an exempt namespace" {
-	grant runner kube-system "$(rule create '' pods)"
+	give runner kube-system "$(rule create '' pods)"
 	way_out runner 'create pods in kube-system' try_pod kube-system '{}' kubectl --as runner
 }
 
 @test "change one workload in an exempt namespace" {
-	grant patcher kube-system "$(rule get,patch apps deployments dns)"
+	give patcher kube-system "$(rule get,patch apps deployments dns)"
 	steps() { kubectl --as patcher -n kube-system set env deployment/dns "MINE=$RANDOM"; }
 	way_out patcher 'patch deployments named dns in kube-system' steps
 }
 
 @test "enter an exempt pod" {
-	grant visitor kube-system "$(rule get '' pods,pods/exec)"
+	give visitor kube-system "$(rule get '' pods,pods/exec)"
 	way_out visitor 'get pods/exec in kube-system' kubectl --as visitor -n kube-system exec system -- true
 }
 
 @test "add a container to an exempt pod" {
-	grant debugger kube-system "$(rule get '' pods)" "$(rule patch '' pods/ephemeralcontainers)"
+	give debugger kube-system "$(rule get '' pods)" "$(rule patch '' pods/ephemeralcontainers)"
 	way_out debugger 'patch pods/ephemeralcontainers in kube-system' \
 		kubectl --as debugger -n kube-system debug system --profile general --image "$LAB_IMAGE" -- true
 }
@@ -63,9 +62,9 @@ arm_account() {
 }
 
 @test "relabel one's own namespace, also through its subresources" {
-	grant labeller team-b "$(rule get '' namespaces)" "$(rule patch '' namespaces)"
-	grant stater team-b "$(rule get '' namespaces,namespaces/status)" "$(rule patch '' namespaces/status)"
-	grant finisher team-b "$(rule update '' namespaces/finalize)"
+	give labeller team-b "$(rule get '' namespaces)" "$(rule patch '' namespaces)"
+	give stater team-b "$(rule get '' namespaces,namespaces/status)" "$(rule patch '' namespaces/status)"
+	give finisher team-b "$(rule update '' namespaces/finalize)"
 	# shellcheck disable=SC2016
 	write() {
 		local value=v$RANDOM
@@ -80,13 +79,13 @@ arm_account() {
 }
 
 @test "create a namespace that an exempt pattern matches" {
-	grant founder - "$(rule create '' namespaces)"
+	give founder - "$(rule create '' namespaces)"
 	way_out founder 'create namespaces named infra-*' kubectl --as founder create namespace infra-mine
 }
 
 @test "edit podfence's policy, or aws-auth" {
-	grant editor kube-system "$(rule get,patch '' configmaps podfence)"
-	grant mapper kube-system "$(rule get,patch '' configmaps aws-auth)"
+	give editor kube-system "$(rule get,patch '' configmaps podfence)"
+	give mapper kube-system "$(rule get,patch '' configmaps aws-auth)"
 	way_out editor 'patch configmaps named podfence in kube-system' \
 		kubectl --as editor -n kube-system patch configmap podfence -p '{"data": {"policy.yaml": "mode: observe"}}'
 	way_out mapper 'patch configmaps named aws-auth in kube-system' \
@@ -94,8 +93,8 @@ arm_account() {
 }
 
 @test "read the cluster's Secrets, or those of kube-system" {
-	grant reader - "$(rule list '' secrets)"
-	grant peeker kube-system "$(rule get '' secrets)"
+	give reader - "$(rule list '' secrets)"
+	give peeker kube-system "$(rule get '' secrets)"
 	way_out reader 'list secrets' kubectl --as reader get secrets -A
 	way_out peeker 'get secrets in kube-system' kubectl --as peeker -n kube-system get secret podfence-metrics
 }
@@ -112,24 +111,22 @@ arm_account() {
 
 @test "mint a token, then impersonate a second account" {
 	arm_account team-b/deployer
-	grant minter team-a "$(rule create '' serviceaccounts/token ci)"
-	grant team-a/ci team-b "$(rule impersonate '' serviceaccounts)"
+	give minter team-a "$(rule create '' serviceaccounts/token relay)"
+	kubectl -n team-a create serviceaccount relay
+	give team-a/relay team-b "$(rule impersonate '' serviceaccounts)"
 	steps() {
-		try_pod kube-system '{}' with_token "$(kubectl --as minter -n team-a create token ci)" \
+		try_pod kube-system '{}' with_token "$(kubectl --as minter -n team-a create token relay)" \
 			--as system:serviceaccount:team-b:deployer
 	}
-	way_out minter 'create serviceaccounts/token named ci in team-a; impersonate serviceaccounts in team-b; create pods in kube-system' steps
+	way_out minter 'create serviceaccounts/token named relay in team-a; impersonate serviceaccounts in team-b; create pods in kube-system' steps
 }
 
 @test "have a token written into a Secret" {
 	arm_account team-b/deployer
-	grant keeper team-b "$(rule create,get '' secrets)"
-	wait_for kubectl --as keeper create -f - <<-EOF
-		apiVersion: v1
-		kind: Secret
-		type: kubernetes.io/service-account-token
-		metadata: {name: mine, namespace: team-b, annotations: {kubernetes.io/service-account.name: deployer}}
-	EOF
+	give keeper team-b "$(rule create,get '' secrets)"
+	echo '{"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/service-account-token", "metadata": {"name": "mine",
+		"annotations": {"kubernetes.io/service-account.name": "deployer"}}}' >"$BATS_TEST_TMPDIR/secret.json"
+	wait_for kubectl --as keeper -n team-b create -f "$BATS_TEST_TMPDIR/secret.json"
 	steps() {
 		try_pod kube-system '{}' with_token \
 			"$(kubectl --as keeper -n team-b get secret mine -o 'jsonpath={.data.token}' | base64 -d)"
@@ -138,8 +135,8 @@ arm_account() {
 }
 
 @test "mint a token for a controller, or for any account" {
-	grant forger kube-system "$(rule create '' serviceaccounts/token job-controller)"
-	grant anyone - "$(rule create '' serviceaccounts/token)"
+	give forger kube-system "$(rule create '' serviceaccounts/token job-controller)"
+	give anyone - "$(rule create '' serviceaccounts/token)"
 	steps() {
 		local token
 		token=$(kubectl --as "$1" -n kube-system create token job-controller) &&
@@ -152,11 +149,11 @@ arm_account() {
 
 @test "bind any role, or one that leads out" {
 	local bindings
-	bindings=$(rule create $RBAC rolebindings,clusterrolebindings)
+	bindings=$(rule create "$RBAC" rolebindings,clusterrolebindings)
 	kubectl -n team-b create role powerful --verb delete --resource resourcequotas
-	grant binder team-b "$bindings" "$(rule bind $RBAC clusterroles)"
-	grant picker team-b "$bindings" "$(rule bind $RBAC roles)"
-	grant delegate - "$bindings" "$(rule bind $RBAC clusterroles edit)"
+	give binder team-b "$bindings" "$(rule bind "$RBAC" clusterroles)"
+	give picker team-b "$bindings" "$(rule bind "$RBAC" roles)"
+	give delegate - "$bindings" "$(rule bind "$RBAC" clusterroles edit)"
 	take() { kubectl --as "$1" -n team-b create "$2" mine --user "$1" "$3" --dry-run=server; }
 	way_out binder 'bind clusterroles in team-b' take binder rolebinding --clusterrole=cluster-admin
 	way_out picker 'bind roles in team-b' take picker rolebinding --role=powerful
@@ -165,8 +162,8 @@ arm_account() {
 }
 
 @test "escalate a Role, or a ClusterRole" {
-	grant climber team-b "$(rule create,escalate $RBAC roles)"
-	grant soarer - "$(rule create,escalate $RBAC clusterroles)"
+	give climber team-b "$(rule create,escalate "$RBAC" roles)"
+	give soarer - "$(rule create,escalate "$RBAC" clusterroles)"
 	steps() { kubectl --as "$1" -n team-b create "$2" mine --verb patch --resource namespaces --dry-run=server; }
 	way_out climber 'escalate roles in team-b' steps climber role
 	way_out soarer 'escalate clusterroles' steps soarer clusterrole
@@ -175,8 +172,8 @@ arm_account() {
 @test "impersonate anyone, or one administrator" {
 	kubectl -n team-b create serviceaccount mimic
 	kubectl -n team-b create serviceaccount double
-	grant team-b/mimic - "$(rule impersonate '' users,groups)"
-	grant team-b/double - "$(rule impersonate '' users root)"
+	give team-b/mimic - "$(rule impersonate '' users,groups)"
+	give team-b/double - "$(rule impersonate '' users root)"
 	steps() { with_token "$(kubectl -n team-b create token "$1")" "${@:2}" get secrets -A; }
 	way_out mimic 'impersonate users' steps mimic --as nobody --as-group system:masters
 	way_out double 'impersonate users named root; use any verb on any resource' steps double --as root
@@ -184,7 +181,7 @@ arm_account() {
 
 @test "request and approve a client certificate" {
 	local group=certificates.k8s.io request
-	grant signer - "$(rule create,get $group certificatesigningrequests)" \
+	give signer - "$(rule create,get $group certificatesigningrequests)" \
 		"$(rule update $group certificatesigningrequests/approval)" "$(rule approve $group signers "'kubernetes.io/*'")"
 	request=$(openssl req -new -newkey ed25519 -nodes -keyout /dev/null -subj /CN=root | base64 -w0)
 	steps() {
@@ -199,26 +196,29 @@ arm_account() {
 }
 
 @test "reach the kubelet with get alone" {
-	grant prober - "$(rule get '' nodes/proxy)"
+	give prober - "$(rule get '' nodes/proxy)"
 	way_out prober 'get nodes/proxy' kubectl --as prober get --raw /api/v1/nodes/node/proxy/pods
 }
 
 @test "create a hostPath volume, or a webhook" {
 	local group=admissionregistration.k8s.io
-	grant mounter - "$(rule create '' persistentvolumes)"
-	grant mutator - "$(rule create $group mutatingwebhookconfigurations)"
-	grant validator - "$(rule create $group validatingwebhookconfigurations)"
-	make() { kubectl --as "$1" create --dry-run=server -f - <<<"apiVersion: $2"$'\n'"kind: $3"$'\n'"metadata: {name: mine}"$'\n'"${4:-}"; }
-	way_out mounter 'create persistentvolumes' make mounter v1 PersistentVolume \
+	give mounter - "$(rule create '' persistentvolumes)"
+	give mutator - "$(rule create $group mutatingwebhookconfigurations)"
+	give validator - "$(rule create $group validatingwebhookconfigurations)"
+	try_object() {
+		printf 'apiVersion: %s\nkind: %s\nmetadata: {name: mine}\n%s\n' "${@:2}" |
+			kubectl --as "$1" create --validate=false --dry-run=server -f -
+	}
+	way_out mounter 'create persistentvolumes' try_object mounter v1 PersistentVolume \
 		'spec: {hostPath: {path: /}, capacity: {storage: 1}, accessModes: [ReadWriteOnce]}'
-	way_out mutator 'create mutatingwebhookconfigurations' make mutator $group/v1 MutatingWebhookConfiguration
-	way_out validator 'create validatingwebhookconfigurations' make validator $group/v1 ValidatingWebhookConfiguration
+	way_out mutator 'create mutatingwebhookconfigurations' try_object mutator $group/v1 MutatingWebhookConfiguration
+	way_out validator 'create validatingwebhookconfigurations' try_object validator $group/v1 ValidatingWebhookConfiguration
 }
 
 @test "a label folds ExternalSecrets into admin" {
 	kubectl create -f "$BATS_TEST_DIRNAME/../cli/rbac/external-secrets.yaml"
 	steps() {
-		kubectl --as alice create --dry-run=server -f - <<-EOF
+		kubectl --as alice create --validate=false --dry-run=server -f - <<-EOF
 			apiVersion: external-secrets.io/v1
 			kind: ExternalSecret
 			metadata: {name: mine, namespace: team-a}

@@ -34,11 +34,11 @@ enum { WAY_VERB_LIMIT = 3 };
 
 struct way {
 	enum effect effect;
+	/* Its objects are outside any namespace, so a RoleBinding does not grant it. */
+	bool cluster_wide;
 	/* Any one of them will do. */
 	const char *verbs[WAY_VERB_LIMIT];
 	const char *group, *resource, *subresource;
-	/* Its objects are outside any namespace, so a RoleBinding does not grant it. */
-	bool cluster_wide;
 };
 
 /* A way that a rule opens. If the rule names objects, it is open for those alone. */

@@ -1,4 +1,6 @@
 /* rbac-aggregation: dangerous rights that a label folds into the roles that tenants are given. */
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/text.h"
 #include "rules/escalation.h"
@@ -93,6 +95,8 @@ static int note_selector(struct folds *folds, struct fold *fold, const json_t *s
 		fold->selected_otherwise = true;
 		return 0;
 	}
+	if (fold->labels && strstr(PHRASE(" %s ", fold->labels), PHRASE(" %s ", label)))
+		return 0;
 	fold->labels = arena_copy(&folds->arena,
 				  PHRASE("%s%s%s", fold->labels ?: "", fold->labels ? " and " : "", label));
 	fold->label_count++;

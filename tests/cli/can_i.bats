@@ -31,7 +31,7 @@ can_i() { "$PODFENCE" can-i "$@"; }
 
 @test "a role that is defined elsewhere makes a no unknown, and leaves a yes alone" {
 	run -2 can_i get pods -n shop --as dana -f .
-	[[ $output == unknown*'RoleBinding shop/support (./ways-out.yaml:43)'*helpdesk* ]]
+	[[ $output == unknown*'RoleBinding shop/support (ways-out.yaml:43)'*helpdesk* ]]
 	run -2 can_i get pods -n shop --as dana -f . -o json
 	jq -e '.allowed == null and .unexamined[0].name == "support"' <<<"$output"
 	run -1 can_i get pods -n blog --as dana -f .

@@ -80,6 +80,7 @@ run_pods() { rule create '' pods; }
 		policy_map guard 'exempt: [{namespace: datadog, serviceAccount: agent}]'
 		object apps/v1 DaemonSet guard/podfence 'spec: {template: {spec: {containers: [{name: agent}]}}}' \
 			'app.kubernetes.io/name: podfence, app.kubernetes.io/component: agent'
+		grant guard/podfence - "$(rule list,watch '' pods)"
 		grant datadog/agent - "$(rule get '' nodes/proxy)"
 		grant guard/podfence-controller - "$(rule patch admissionregistration.k8s.io validatingwebhookconfigurations)"
 		grant ann guard "$(rule update '' configmaps)"

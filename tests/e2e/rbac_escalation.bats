@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each kind of chain, on a whole node: the steps are taken as that user, and the printed fix ends them.
+# shellcheck disable=SC2317 # way_out calls the steps
 load ../lab/lab
 load rbac
 
@@ -65,7 +66,6 @@ arm_account() {
 	give labeller team-b "$(rule get '' namespaces)" "$(rule patch '' namespaces)"
 	give stater team-b "$(rule get '' namespaces,namespaces/status)" "$(rule patch '' namespaces/status)"
 	give finisher team-b "$(rule update '' namespaces/finalize)"
-	# shellcheck disable=SC2016
 	write() {
 		local value=v$RANDOM
 		kubectl get namespace team-b -o json | jq --arg value $value '.metadata.labels.mine = $value' |

@@ -62,7 +62,7 @@ static const char *find_obstacle(int root, const char *etc)
 		return "this host does not run systemd";
 	if (units.f_flags & ST_RDONLY)
 		return "this host's /etc is read-only";
-	if (is_in_memory(&units) || is_passing_overlay(etc))
+	if (is_in_memory(&units) || (units.f_type == OVERLAYFS_SUPER_MAGIC && is_passing_overlay(etc)))
 		return "this host's /etc does not outlast a boot";
 	if (!describe(root, BOOT_UNIT_HOME, &home) && !describe(root, "/var/lib", &home))
 		return NULL;

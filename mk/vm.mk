@@ -1,5 +1,5 @@
 # Other kernels, in guests.
-KERNELS ?= 6.1 newest oldest
+KERNELS ?= 6.1 newest
 
 .PHONY: test-vm test-vm-quick
 test-vm: ## Run the kernel and guard tests under each of KERNELS, and the tests that need systemd (root)

@@ -88,7 +88,7 @@ guest=''
 
 if [[ ! -s $work/exchange/status ]]; then
 	tail -n 40 "$work/console" >&2
-	echo "vm.sh: the guest ended before its command did" >&2
+	echo "vm.sh: the guest crashed, or ran out of its ${VM_TIMEOUT:-1800} s, before its command ended" >&2
 	exit 125
 fi
 exit "$(<"$work/exchange/status")"

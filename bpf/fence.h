@@ -92,7 +92,7 @@ static __noinline int judge_packet(struct __sk_buff *skb, const struct packet *p
 	enum judgement judgement = DENIED;
 
 	if (!packet->flow.ifindex) {
-		sender = find_sender(skb);
+		sender = find_sender(BY_SOCKET, skb);
 		judgement = judge_local(skb, packet, sender);
 	} else if (packet->is_tcp && (has_pass(packet) || continues_flow(packet))) {
 		judgement = ADMITTED;

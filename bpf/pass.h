@@ -20,7 +20,8 @@ int podfence_pass(struct __sk_buff *skb)
 	struct packet packet = {0};
 
 	if (read_packet(skb, 0, ethertype, &packet) && packet.is_tcp && packet_is_guarded(&packet)) {
-		const struct pf_pass pass = {.owner = find_sender(skb).pod, .noted_ns = bpf_ktime_get_ns()};
+		const struct pf_pass pass = {.owner = find_sender(BY_SOCKET, skb).pod,
+					     .noted_ns = bpf_ktime_get_ns()};
 
 		if (pass.owner)
 			bpf_map_update_elem(&passes, &packet.pass, &pass, BPF_ANY);

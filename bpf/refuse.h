@@ -15,12 +15,12 @@ static __always_inline int judge_connect(struct bpf_sock_addr *call, struct pf_a
 	const __u32 index = index_of(&address);
 	const __be16 port = (__be16)call->user_port;
 
-	if (index >= PF_DESTINATION_LIMIT || !guards_port(index, call->protocol, port))
+	if (!guards_port(index, call->protocol, port))
 		return CONNECT_ALLOWED;
-	if (config.destinations[index].proxied && bpf_get_netns_cookie(call) != config.host_netns_cookie)
+	if (is_proxied(index) && bpf_get_netns_cookie(call) != config.host_netns_cookie)
 		return CONNECT_ALLOWED;
 
-	const struct sender sender = find_sender(NULL);
+	const struct sender sender = find_sender(BY_PROCESS, NULL);
 	struct pf_report report = {.source.cgroup = sender.pod,
 				   .attempt = {.address = address, .port = port}};
 

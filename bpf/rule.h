@@ -47,7 +47,7 @@ static __always_inline __u32 index_of(const struct pf_address *address)
 }
 
 /* A port of 0 is one that cannot be told, and that is never taken for an open one. */
-__noinline int guards_port(__u32 index, __u32 protocol, __u32 port)
+__noinline int guards_port(__u64 index, __u32 protocol, __u32 port)
 {
 	if (index >= PF_DESTINATION_LIMIT)
 		return false;
@@ -62,6 +62,12 @@ __noinline int guards_port(__u32 index, __u32 protocol, __u32 port)
 		if (ports[i] == port)
 			return true;
 	return false;
+}
+
+/* The index is 64 bits wide here and above, or older verifiers lose its bound when it is widened. */
+__noinline int is_proxied(__u64 index)
+{
+	return index < PF_DESTINATION_LIMIT && config.destinations[index].proxied;
 }
 
 static __always_inline bool is_guarded(const struct pf_address *address, __u32 protocol, __be16 port)

@@ -19,15 +19,17 @@ static __always_inline enum pf_role role_of(__u64 cgroup)
 	return role ? *role : PF_ROLE_GUARDED;
 }
 
-/* By the packet's socket or, with no packet, by the current process. */
-static __always_inline struct sender find_sender(struct __sk_buff *skb)
+enum evidence { BY_SOCKET, BY_PROCESS };
+
+/* `evidence` must be a constant: each kind of program may name only one of the two helpers. */
+static __always_inline struct sender find_sender(enum evidence evidence, struct __sk_buff *skb)
 {
 	/* The last of kubepods and its tiers; a process that sits in one of those is guarded too. */
 	__u64 above_pods = 0;
 
 	for (int level = 0; level < CGROUP_DEPTH_LIMIT; level++) {
-		const __u64 cgroup = skb ? bpf_skb_ancestor_cgroup_id(skb, level)
-					 : bpf_get_current_ancestor_cgroup_id(level);
+		const __u64 cgroup = evidence == BY_SOCKET ? bpf_skb_ancestor_cgroup_id(skb, level)
+							   : bpf_get_current_ancestor_cgroup_id(level);
 
 		if (!cgroup)
 			break;

@@ -1,7 +1,7 @@
 # The kernel programs, embedded in the binary as a skeleton, and their tests.
 SKELETON := $(BUILD)/generated/guard.skel.h
 # The programs read only UAPI types, so they need no kernel BTF and are the same on x86-64 and arm64.
-BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -Iinclude -idirafter /usr/include/$(shell $(CLANG) -print-multiarch) -ffreestanding
+BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -Iinclude -idirafter /usr/include/$(shell uname -m)-linux-gnu -ffreestanding
 
 $(BUILD)/generated/guard.bpf.o: $(wildcard bpf/*) include/podfence/abi.h
 	@mkdir -p $(@D)

@@ -79,9 +79,11 @@ static int run(const struct invocation *invocation)
 	CLEANUP(free) char *cgroup_root = NULL;
 	char host_name[HOST_NAME_MAX + 1] = "";
 	int64_t keep_finished_ms;
+	uint64_t host_netns;
 
 	TRY(invocation_duration_ms(invocation, "keep-finished", &keep_finished_ms));
 	TRY(programs_check_capabilities());
+	TRY(programs_find_netns(&host_netns));
 	TRY(kubepods_find_root(invocation_value(invocation, "cgroup-root"), &cgroup_root));
 
 	const struct guard_options guard = {
@@ -89,6 +91,7 @@ static int run(const struct invocation *invocation)
 		.pod_logs = invocation_value(invocation, "pod-logs"),
 		.policy = invocation_value(invocation, "policy"),
 		.fallback_policy = invocation_value(invocation, "fallback-policy"),
+		.host_netns = host_netns,
 		.cloud = node_option_cloud(invocation),
 		.proxy = proxy_setting(invocation_value(invocation, "metadata-proxy")),
 		.standby = invocation_has(invocation, "standby"),

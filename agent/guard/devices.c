@@ -62,13 +62,17 @@ static int read_link(struct devices *devices, const struct nlmsghdr *message)
 		NETLINK_NESTED(attributes[IFLA_LINKINFO], info);
 	if (attributes[IFLA_IFNAME])
 		TEXT_COPY(device->name, mnl_attr_get_str(attributes[IFLA_IFNAME]));
+
+	const char *kind = info[IFLA_INFO_KIND] ? mnl_attr_get_str(info[IFLA_INFO_KIND]) : NULL;
+
 	device->ifindex = link->ifi_index;
 	device->seen = true;
 	device->ethernet = link->ifi_type == ARPHRD_ETHER;
 	device->loopback = link->ifi_type == ARPHRD_LOOPBACK;
-	device->veth |= info[IFLA_INFO_KIND] && text_equal(mnl_attr_get_str(info[IFLA_INFO_KIND]), "veth");
+	device->veth |= text_equal(kind, "veth");
+	device->bridge |= text_equal(kind, "bridge");
 	/* Wireless events name a device and little else; a full message has its MTU. */
-	if (attributes[IFLA_MTU] && (!info[IFLA_INFO_KIND] || attributes[IFLA_PARENT_DEV_NAME]))
+	if (attributes[IFLA_MTU] && (!kind || attributes[IFLA_PARENT_DEV_NAME]))
 		make_uplink(devices, device);
 	return 0;
 }
@@ -83,7 +87,7 @@ static void read_address(struct devices *devices, const struct nlmsghdr *message
 	const struct ifaddrmsg *address = mnl_nlmsg_get_payload(message);
 	struct device *device = devices_find(devices, (int)address->ifa_index);
 
-	if (device && device->veth && address->ifa_scope == RT_SCOPE_UNIVERSE &&
+	if (device && !device->bridge && address->ifa_scope == RT_SCOPE_UNIVERSE &&
 	    address->ifa_prefixlen < bits_of(address->ifa_family))
 		make_uplink(devices, device);
 }

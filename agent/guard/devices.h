@@ -1,6 +1,6 @@
 /* The node's network devices, followed by netlink, and which of them are uplinks:
  *   - hardware, from the moment that it appears, which also covers whatever is stacked on it;
- *   - a veth with a subnet of its own, which is the hardware of a node that is itself a container;
+ *   - any device but a bridge that has a subnet of its own, so that the fence is there before a route is;
  *   - any device with a route, in any table, that covers a guarded address.
  * A device stays an uplink for life, so a route that comes back finds the fence in place. */
 #pragma once
@@ -13,7 +13,7 @@
 struct device {
 	int ifindex;
 	char name[DEVICE_NAME_SIZE];
-	bool ethernet, veth, loopback, uplink;
+	bool ethernet, veth, bridge, loopback, uplink;
 	/* The one address of each family that is routed through it, as most CNIs reach a pod. */
 	struct in6_addr pod_ipv4, pod_ipv6;
 	/* In the current scan. */

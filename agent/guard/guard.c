@@ -58,6 +58,7 @@ static int choose_settings(const struct guard *guard, const struct policy *polic
 	memset(settings, 0, sizeof(*settings));
 	TRY(cloud_destinations(guard->options->cloud, &(struct destinations){0}, &settings->destinations));
 	settings->proxied_count = is_proxied(guard) ? settings->destinations.count : 0;
+	settings->host_netns = guard->options->host_netns;
 	settings->observe = policy->mode != POLICY_ENFORCE;
 	return cloud_destinations(guard->options->cloud, &policy->destinations, &settings->destinations);
 }

@@ -13,6 +13,7 @@ struct guard_options {
 	/* As kubepods_find_root gives it. */
 	const char *cgroup_root;
 	const char *pod_logs, *policy, *fallback_policy;
+	uint64_t host_netns;
 	const struct cloud *cloud;
 	enum proxy_setting proxy;
 	/* A boot unit carries on with the policy of the agent that it stands in for. */

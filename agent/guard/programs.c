@@ -42,15 +42,20 @@ int programs_check_capabilities(void)
 	return 0;
 }
 
-static int make_config(const struct programs_settings *settings, struct pf_config *config)
+int programs_find_netns(uint64_t *cookie)
 {
 	CLEANUP(close) const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	socklen_t size = sizeof(config->host_netns_cookie);
+	socklen_t size = sizeof(*cookie);
 
-	if (getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &config->host_netns_cookie, &size) < 0)
-		return error_set(
-			-ENOSYS,
-			"this kernel has no network namespace cookies. Use a node image with Linux 5.14 or later");
+	if (getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, cookie, &size) < 0)
+		return error_set(-ENOSYS, "this kernel has no network namespace cookies. Use a node image with "
+					  "Linux 5.14 or later");
+	return 0;
+}
+
+static void fill_config(const struct programs_settings *settings, struct pf_config *config)
+{
+	config->host_netns_cookie = settings->host_netns;
 	config->observe = settings->observe;
 	config->destination_count = (uint32_t)settings->destinations.count;
 	for (size_t i = 0; i < settings->destinations.count; i++) {
@@ -62,7 +67,6 @@ static int make_config(const struct programs_settings *settings, struct pf_confi
 			to->ports[port] = htons(from->ports[port]);
 		to->proxied = i < settings->proxied_count;
 	}
-	return 0;
 }
 
 static int load_object(const struct pf_config *config, const struct maps *maps, struct guard_bpf **result)
@@ -125,7 +129,7 @@ int programs_load(struct programs *result, const struct programs_settings *setti
 
 	if (!getenv("PODFENCE_LIBBPF_LOG"))
 		libbpf_set_print(NULL);
-	TRY(make_config(settings, &config));
+	fill_config(settings, &config);
 	/* Vendors backport, so the real program is the only honest test of a feature. */
 	if (load_object(&config, maps, &object) < 0) {
 		config.can_set_errno = false;

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# An exempt pod is served whatever lies between it and the wire.
+load ../lab/lab
+load guard
+
+setup() {
+	guard_up
+	agent_start
+}
+
+teardown() { lab_down; }
+teardown_file() { :; }
+
+# A SYN that is sent twice counts as a retransmit too, so the mock's backlog must hold them all.
+expect_heavy_use() {
+	local address
+	for address in "$MOCK4" "$MOCK6"; do
+		expect "$(in_pod kube-system/cloud-driver lab-client upload "$address" 81 "${1:-64}" | tail -n 1)" = \
+			'calls=1 failures=0 retransmits=0'
+	done
+	expect "$(in_pod kube-system/cloud-driver lab-client hold "$MOCK4" 81 3000 0 | tail -n 1)" = \
+		'calls=3000 failures=0 retransmits=0'
+	agent_status_is '[.stray, (.pods[], .unattributed | .denied[])] | add' 0
+	expect_blocked tenant/web
+	expect_blocked tenant/host
+}
+
+# move_uplink_to DEVICE: gives it eth0's addresses and routes.
+move_uplink_to() {
+	on_node ip -batch - <<END
+address flush dev eth0 scope global
+link set eth0 up
+link set $1 up
+address add $NODE4/24 dev $1
+address add $NODE6/64 dev $1 nodad
+route replace default via $ROUTER4 dev $1
+route replace ::/0 via $ROUTER6 dev $1
+END
+	in_cloud ip neighbour flush all
+	wait_for agent_status_is "any(.uplinks[]; .name == \"$1\")" true
+	wait_for on_node lab-client get "$MOCK6" 82
+}
+
+offloads_off() { "${@:2}" ethtool -K "$1" tso off gso off gro off sg off tx off >/dev/null; }
+
+@test "an exempt pod holds 3,000 connections and uploads, with no retransmit" {
+	expect_heavy_use
+}
+
+@test "the same with offloads off, where bursts are cut up after their pass was noted" {
+	offloads_off eth0 on_node
+	offloads_off eth0 in_pod kube-system/cloud-driver
+	expect_heavy_use 16
+}
+
+@test "the same on a bridge over the uplink, where the fence sees each packet twice" {
+	on_node ip link add br0 type bridge
+	on_node ip link set eth0 master br0
+	offloads_off br0 on_node
+	move_uplink_to br0
+	agent_status_is '[.uplinks[].name] | sort | join(" ")' 'br0 eth0'
+	expect_heavy_use 16
+}
+
+@test "the same on a bond" {
+	on_node ip link add bond0 type bond mode active-backup 2>/dev/null || skip 'this kernel has no bonding'
+	on_node ip link set eth0 down
+	on_node ip link set eth0 master bond0
+	move_uplink_to bond0
+	expect_heavy_use 16
+}
+
+@test "the same on a VLAN" {
+	on_node ip link add vlan7 link eth0 type vlan id 7 2>/dev/null || skip 'this kernel has no VLANs'
+	in_cloud ip -batch - <<END
+address flush dev eth0 scope global
+link add vlan7 link eth0 type vlan id 7
+link set vlan7 up
+address add $ROUTER4/24 dev vlan7
+address add $ROUTER6/64 dev vlan7 nodad
+END
+	move_uplink_to vlan7
+	expect_heavy_use 16
+}

@@ -47,3 +47,7 @@ needs_a_lasting_disk() {
 	expect "$(on_node find /etc/systemd $UNIT_HOME ! -type d)" = ''
 	wait_for agent_metric_is -eq 1 podfence_enforcing
 }
+
+@test "the API server accepts the plain manifest" {
+	kubectl apply --dry-run=server --validate=strict -f "$LAB_PROJECT/deploy/podfence.yaml" | grep ^daemonset
+}

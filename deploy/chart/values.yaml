@@ -71,6 +71,48 @@ monitoring:
     labels:
       grafana_dashboard: "1"
 
+# Admission and cluster-wide checks: see docs/controller.md. The guard on the nodes never depends on it.
+controller:
+  enabled: true
+  replicas: 2
+  # Export the audit's findings as metrics.
+  findings:
+    enabled: true
+    interval: 30s
+    # The text of a baseline from `podfence audit --write-baseline`. What it accepts is not exported.
+    baseline: ""
+  serviceAccount:
+    # Such as eks.amazonaws.com/role-arn.
+    annotations: {}
+  # More items for the container's env.
+  extraEnv: []
+  # For API servers that cannot reach the pod network, as on EKS with an overlay. Each replica then needs a
+  # node of its own, and an upgrade one more.
+  hostNetwork: false
+  # The API server must be able to reach this one. GKE's and EKS's firewalls may need a rule for it.
+  webhookPort: 9443
+  metricsPort: 9755
+  resources:
+    requests: {cpu: 50m, memory: 48Mi}
+    limits: {memory: 256Mi}
+  priorityClassName: system-cluster-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  # Empty prefers to keep the replicas on different nodes.
+  affinity: {}
+  tolerations:
+    - {key: CriticalAddonsOnly, operator: Exists}
+    - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+    - {key: podfence/not-ready, operator: Exists}
+
+# A node that has just joined. Both need the controller.
+newNodes:
+  # In enforce mode, keep guarded pods off it until its agent has been ready, for `holdFor` at most.
+  hold: true
+  holdFor: 5m
+  # Remove the taint podfence/not-ready once its agent is ready. This needs the right to patch nodes.
+  removeStartupTaint: true
+
 verify:
   # A cron schedule for `podfence verify`, such as "17 * * * *". Empty is off.
   schedule: ""

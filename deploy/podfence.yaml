@@ -1,5 +1,34 @@
 # Rendered from deploy/chart by `make manifest`. docs/install.md says how to use it.
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: podfence
+      app.kubernetes.io/component: controller
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -23,6 +52,18 @@ metadata:
     app.kubernetes.io/instance: "podfence"
     app.kubernetes.io/version: "0.1.0"
 ---
+# The controller fills it with its certificate.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
+---
 apiVersion: v1
 kind: Secret
 type: kubernetes.io/service-account-token
@@ -36,6 +77,18 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
   annotations:
     kubernetes.io/service-account.name: podfence-metrics
+---
+# The controller records here each node whose agent has been ready.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: podfence-guarded-nodes
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -58,6 +111,46 @@ data:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [podfence-new-nodes]
+    verbs: [list, watch, patch]
+  - apiGroups: [""]
+    resources: [namespaces, nodes, resourcequotas, limitranges]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [podfence, aws-auth]
+    verbs: [list]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles, clusterrolebindings, roles, rolebindings]
+    verbs: [list]
+  - apiGroups: [external-secrets.io]
+    resources: [clustersecretstores, secretstores, externalsecrets]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods, podtemplates, replicationcontrollers]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets, deployments, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: podfence
   labels:
     app.kubernetes.io/name: podfence
@@ -75,6 +168,19 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podfence-controller}
+subjects:
+  - {kind: ServiceAccount, name: podfence-controller, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
   name: podfence
   labels:
     app.kubernetes.io/name: podfence
@@ -86,6 +192,72 @@ subjects:
   - kind: ServiceAccount
     name: podfence
     namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [podfence-controller]
+    verbs: [list, watch, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [podfence-controller]
+    verbs: [list, watch, create, patch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    resourceNames: [podfence]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [podfence]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [podfence-guarded-nodes]
+    verbs: [list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podfence-controller}
+subjects:
+  - {kind: ServiceAccount, name: podfence-controller, namespace: kube-system}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
+spec:
+  selector:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -243,3 +415,144 @@ spec:
             secretName: "podfence-metrics"
             items: [{key: token, path: token}]
             optional: true
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: podfence-controller
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: kube-system
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: podfence
+      app.kubernetes.io/component: controller
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: podfence
+        app.kubernetes.io/component: controller
+    spec:
+      serviceAccountName: podfence-controller
+      hostNetwork: false
+      enableServiceLinks: false
+      # It drains for 10 s, and a review may then take 30 s more.
+      terminationGracePeriodSeconds: 45
+      imagePullSecrets: []
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-cluster-critical
+      tolerations:
+      - key: CriticalAddonsOnly
+        operator: Exists
+      - key: node-role.kubernetes.io/control-plane
+        operator: Exists
+      - key: podfence/not-ready
+        operator: Exists
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: podfence
+                    app.kubernetes.io/component: controller
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: controller
+          image: "localhost/podfence:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - controller
+            - --webhook-addr=:9443
+            - --metrics-addr=:9755
+            - --metrics-token-file=/etc/podfence/metrics/token
+            - --findings-every=30s
+            - --hold-new-nodes=5m
+            - --remove-startup-taint
+          env:
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+            - {name: PODFENCE_HEALTH_SOCKET, value: /run/podfence/health.sock}
+          ports:
+            - {name: webhook, containerPort: 9443}
+            - {name: metrics, containerPort: 9755}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          # These ask over a private socket, which no tenant can flood.
+          readinessProbe:
+            exec: {command: [/usr/bin/podfence, health, ready]}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          livenessProbe:
+            exec: {command: [/usr/bin/podfence, health, live]}
+            periodSeconds: 30
+            timeoutSeconds: 10
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 50m
+              memory: 48Mi
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: run, mountPath: /run/podfence}
+            - {name: metrics-token, mountPath: /etc/podfence/metrics, readOnly: true}
+      volumes:
+        - {name: run, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
+        - name: metrics-token
+          secret:
+            secretName: "podfence-metrics"
+            items: [{key: token, path: token}]
+            optional: true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: podfence-new-nodes
+  labels:
+    app.kubernetes.io/name: podfence
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: "podfence"
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: new-nodes.podfence.internal
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: kube-system, name: podfence-controller, port: 443}
+    # While the controller is down, pods are scheduled as if it did not exist.
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    sideEffects: None
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods, pods/binding, bindings]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system"]
+    matchConditions:
+      - name: names-a-node
+        expression: request.kind.kind == 'Binding' || has(object.spec.nodeName)

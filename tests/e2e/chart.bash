@@ -11,8 +11,10 @@ chart_up() { lab_up && chart_load_image && chart_install "$@"; }
 chart_load_image() { image_load "$PODFENCE_IMAGE"; }
 
 # chart_apply [HELM_OPTION...]: installs or upgrades, with the default values but for those given.
+# The controller, which is beside the point in most tests and slow to start, is off unless CHART_CONTROLLER=true.
 chart_apply() {
-	helm upgrade --install --reset-values podfence "$CHART" --namespace kube-system "$@" >/dev/null
+	helm upgrade --install --reset-values podfence "$CHART" --namespace kube-system \
+		--set "controller.enabled=${CHART_CONTROLLER:-false}" "$@" >/dev/null
 }
 
 # chart_install [HELM_OPTION...]: the same, and returns once the new agent is ready and alone.

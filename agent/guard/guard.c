@@ -69,17 +69,15 @@ static int load_rules(struct guard *guard)
 {
 	const struct policy *policy = guard->next_policy ?: guard->policy;
 	struct programs_settings settings;
-	struct programs programs;
+	CLEANUP_DONE(programs_done) struct programs programs = {0};
 
 	TRY(choose_settings(guard, policy, &settings));
 	TRY(programs_load(&programs, &settings, &guard->maps));
-
-	CLEANUP_DONE(programs_done) struct programs replaced = programs;
-
 	TRY(ledger_prepare(&guard->maps));
 	TRY(maps_pin(&guard->maps, guard->store->layout));
 	admission_set_rules(guard->admission, policy, &programs);
-	replaced = TAKE_AND_SET(guard->programs, programs);
+	programs_done(&guard->programs);
+	guard->programs = TAKE_AND_SET(programs, (struct programs){0});
 	guard->settings = settings;
 	guard->node.destinations = settings.destinations;
 	guard->node.proxied = settings.proxied_count > 0;
@@ -118,7 +116,7 @@ static int note_attachment(struct guard *guard)
 			node->detached_ms = clock_wall_ms();
 	} else if (!node->attached_ms) {
 		/* A newer layout's guard was on until now, so nothing was exposed. */
-		const int exposed = store_has_newer_layout(guard->store)
+		const int exposed = store_newest_layout(guard->store) > PODFENCE_LAYOUT
 					    ? 0
 					    : TRY(exposure_note(&guard->maps, guard->options->pod_logs,
 								guard->policy, node->detached_ms));
@@ -253,6 +251,11 @@ static int open_state(struct guard *guard)
 	TRY(maps_create_records(&guard->maps));
 	MAPS_GET(&guard->maps, MAP_NODE, ONLY_ENTRY, &guard->node);
 	TEXT_COPY(guard->node.cloud, guard->options->cloud->name);
+	/* This is what others read if the agent is killed before its first check. */
+	if (!guard->node.attached_ms) {
+		TEXT_COPY(guard->node.problem, "the guard is not yet in effect");
+		TRY(MAPS_PUT(&guard->maps, MAP_NODE, ONLY_ENTRY, &guard->node));
+	}
 	return policy_file_start(&guard->policy_file, &guard->maps, &guard->next_policy);
 }
 

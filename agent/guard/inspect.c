@@ -170,9 +170,6 @@ int inspect_verify(const struct store *store, struct node_status *status)
 	TRY(MAPS_LIST(&maps, MAP_UPLINKS, &uplinks));
 	if (status->policy->mode == POLICY_DISABLED)
 		return 0;
-	if (!node.attached_ms && !status->problem[0])
-		TEXT_COPY(status->problem,
-			  "the agent stopped before the guard was in effect. Start it again");
 	EACH (kubepods, node.kubepods)
 		if (kubepods->id && !kubepods_has_refuse(kubepods, store))
 			snprintf(status->problem, sizeof(status->problem),
@@ -188,6 +185,11 @@ void inspect_problem(const struct store *store, char problem[PROBLEM_SIZE])
 {
 	CLEANUP_DONE(maps_done) struct maps maps = {0};
 	struct node_record node;
+	const long layout = store_newest_layout(store);
 
-	text_copy(problem, PROBLEM_SIZE, open_pins(store, &maps, &node) == 0 ? node.problem : NULL);
+	if (layout && layout != PODFENCE_LAYOUT)
+		problem[0] = '\0';
+	else
+		text_copy(problem, PROBLEM_SIZE,
+			  open_pins(store, &maps, &node) == 0 ? node.problem : error_message());
 }

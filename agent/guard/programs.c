@@ -48,8 +48,9 @@ int programs_find_netns(uint64_t *cookie)
 	socklen_t size = sizeof(*cookie);
 
 	if (getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, cookie, &size) < 0)
-		return error_set(-ENOSYS, "this kernel has no network namespace cookies. Use a node image with "
-					  "Linux 5.14 or later");
+		return error_set(-ENOSYS,
+				 "this kernel has no network namespace cookies. Use a node image with "
+				 "Linux 5.14 or later");
 	return 0;
 }
 

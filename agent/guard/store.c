@@ -133,9 +133,14 @@ static long newest_layout(const struct store *store, long at_most)
 	return newest;
 }
 
+long store_newest_layout(const struct store *store)
+{
+	return newest_layout(store, LONG_MAX);
+}
+
 int store_refuse_newer(const struct store *store)
 {
-	const long newest = newest_layout(store, LONG_MAX);
+	const long newest = store_newest_layout(store);
 
 	if (newest <= PODFENCE_LAYOUT)
 		return 0;
@@ -144,11 +149,6 @@ int store_refuse_newer(const struct store *store)
 		"a newer podfence pinned layout %ld in %s, and this one knows layout %d. Its guard stays on. Run "
 		"the newer version, or start the agent with --replace-newer-state, which resets the counters",
 		newest, store->top, PODFENCE_LAYOUT);
-}
-
-bool store_has_newer_layout(const struct store *store)
-{
-	return newest_layout(store, LONG_MAX) > PODFENCE_LAYOUT;
 }
 
 int store_prepare(const struct store *store)

@@ -35,12 +35,13 @@ int store_try_lock(struct store *store);
 void store_unlock(struct store *store);
 bool store_is_locked_by_another(const struct store *store);
 
+/* 0 when nothing is pinned. */
+long store_newest_layout(const struct store *store);
 /* Fails with -EPROTO when a newer podfence has pinned its state. */
 int store_refuse_newer(const struct store *store);
 /* Under the lock: makes this layout's directories, taking over an older layout's state. */
 int store_prepare(const struct store *store);
 /* False once someone has removed the directories. */
 bool store_is_intact(const struct store *store);
-bool store_has_newer_layout(const struct store *store);
 /* Detaches and removes what other layouts pinned, or all layouts. */
 int store_remove_layouts(const struct store *store, bool own_too);

@@ -3,6 +3,7 @@
 #
 # Pods are masqueraded, so the mock tells senders by port: tenants call 80, exempt pods 81 and the node 82.
 POLICY=/var/lib/policy.yaml
+# shellcheck disable=SC2034
 PINS=/sys/fs/bpf/podfence
 # The build that ships, for tests in which the sanitizers' time or memory would mislead.
 RELEASE=$LAB_PROJECT/build/podfence
@@ -115,4 +116,5 @@ traffic_check() {
 	expect "$(mock_count "$MOCK4" 80)" -eq 0
 }
 
+# shellcheck disable=SC2016
 resident_kib() { on_node awk '$1 == "VmRSS:" {print $2}' "/proc/$(job_pid "${1:-agent}")/status"; }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Finding kubepods and knowing pods from the node alone, and the nodes that cannot be guarded.
+# shellcheck disable=SC2030,SC2031
 load ../lab/lab
 load guard
 

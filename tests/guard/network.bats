@@ -158,6 +158,7 @@ END
 	job_signal agent STOP
 	seq 4000 | awk '{printf "route add 172.16.%d.%d dev eth0\n", $1 / 256, $1 % 256}' | on_node ip -batch -
 	add_second_uplink
+	# shellcheck disable=SC2016
 	expect "$(on_node awk '{drops += $9} END {print drops}' /proc/net/netlink)" -gt 0
 	job_signal agent CONT
 	wait_for fenced eth1

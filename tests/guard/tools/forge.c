@@ -92,13 +92,15 @@ static void send_segment(int fd, const union endpoint *to, const union endpoint 
 		       .daddr = to->v4.sin_addr.s_addr},
 		.tcp = tcp,
 	};
+	unsigned char bytes[sizeof(segment)];
 
 	segment.tcp.source = from->v4.sin_port;
 	segment.tcp.dest = to->v4.sin_port;
 	segment.tcp.doff = sizeof(tcp) / 4;
 	segment.tcp.window = htons(502);
-	segment.tcp.check = frame_checksum((unsigned char *)&segment + offsetof(struct iphdr, saddr),
-					   8 + sizeof(tcp), IPPROTO_TCP + sizeof(tcp));
+	memcpy(bytes, &segment, sizeof(segment));
+	segment.tcp.check = frame_checksum(bytes + offsetof(struct iphdr, saddr), 8 + sizeof(tcp),
+					   IPPROTO_TCP + sizeof(tcp));
 	sendto(fd, &segment, sizeof(segment), 0, &to->any, sizeof(to->v4));
 }
 

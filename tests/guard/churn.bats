@@ -27,18 +27,18 @@ churn() {
 }
 
 @test "1,000 pods leave no pin, map entry, descriptor or memory behind" {
-	local before descriptors resident first
+	local before descriptors resident round batch=$((${PODS:-1000} / 5))
 	AGENT=$RELEASE agent_start --keep-finished 300ms
 	traffic_start
 	wait_for agent_status_is '.unattributed.denied.fence > 0 and ([.pods[] | select(.lastSeen)] | length) == 3' true
 	before=$(footprint) descriptors=$(descriptors)
-	churn 1 200
+	churn 1 "$batch"
 	resident=$(resident_kib)
-	for first in 201 401 601 801; do churn "$first" $((first + 199)); done
+	for round in 1 2 3 4; do churn $((round * batch + 1)) $(((round + 1) * batch)); done
 	expect "$(footprint)" = "$before"
 	expect "$(descriptors)" -le $((descriptors + 1))
 	expect "$(resident_kib)" -le $((resident + 1024))
-	agent_status_is '[.history[] | select(.namespace == "batch") | .denied.refuse] | add' 500
+	agent_status_is '[.history[] | select(.namespace == "batch") | .denied.refuse] | add' $((batch * 5 / 2))
 	traffic_check
 }
 

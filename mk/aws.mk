@@ -1,0 +1,2 @@
+# EC2, IAM and STS answer in XML.
+PACKAGES += expat

@@ -102,6 +102,7 @@ static int start_new_nodes(const struct invocation *invocation, const struct fea
 static feature_start *const features[] = {
 	start_findings,
 	start_new_nodes,
+	controller_aws_auth_start,
 };
 
 static int start_features(const struct invocation *invocation, struct controller *controller)
@@ -161,7 +162,7 @@ const struct command command_controller = {
 	.description =
 		"The chart's Deployment runs this. It makes its own certificate, and its replicas elect a leader. Each\n"
 		"feature is off unless an option turns it on. The guard on the nodes does not depend on it.",
-	.options = {options},
+	.options = {options, controller_aws_auth_options},
 	.examples = "  podfence controller --findings-every 30s --hold-new-nodes 5m --remove-startup-taint\n",
 	.run = run,
 };

@@ -113,6 +113,18 @@ newNodes:
   # Remove the taint podfence/not-ready once its agent is ready. This needs the right to patch nodes.
   removeStartupTaint: true
 
+# On EKS, refuse edits of kube-system/aws-auth that would lock nodes or people out: see docs/aws-auth.md.
+awsAuth:
+  enabled: false
+  # Allow those edits, with a warning.
+  warnOnly: false
+  # ARNs of roles or users that must keep their entry, and of those that must get none.
+  requiredRoles: []
+  rejectedRoles: []
+  # With both, the node and Fargate roles are discovered from AWS. Otherwise they are the stored map's.
+  clusterName: ""
+  region: ""
+
 verify:
   # A cron schedule for `podfence verify`, such as "17 * * * *". Empty is off.
   schedule: ""

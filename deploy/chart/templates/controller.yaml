@@ -109,6 +109,9 @@ spec:
             {{- if .Values.newNodes.removeStartupTaint }}
             - --remove-startup-taint
             {{- end }}
+            {{- with include "podfence.awsAuthArgs" . }}
+            {{- . | nindent 12 }}
+            {{- end }}
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}

@@ -86,13 +86,14 @@ static void write_tile(FILE *out, const struct audit_tally *tally)
 		const char *tone = text_equal(namespace->level, "unknown") ? "unknown" : "good";
 
 		fprintf(out, "<li class='tile %s'><header>", namespace->exempt ? "exempt" : tone);
-		write_between(out, "<b>", namespace->name, "</b>");
-		fprintf(out, "<span>%s</span>", namespace->exempt ? "exempt" : "no findings");
+		write_between(out, "<b>", namespace->name, "</b><span>no findings</span>");
 	}
 	write_between(out, "</header><dl><dt>Enforces<dd>", namespace->level, *namespace->version ? ":" : "");
 	write_between(out, "", namespace->version, "<dt>Could enforce");
 	write_between(out, could_tighten(namespace) && !namespace->exempt ? "<dd class=better>" : "<dd>",
 		      namespace->strictest, "");
+	if (namespace->exempt)
+		fputs("<dt>Guard<dd>exempt", out);
 	if (namespace->blocker)
 		write_between(out, "<dt>Held back by<dd>", namespace->blocker, "");
 	fprintf(out, "<dt>Workloads<dd>%zu</dl></li>\n", namespace->workloads);

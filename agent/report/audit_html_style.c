@@ -27,7 +27,7 @@ const char audit_html_style[] =
 	".tile,article{border-left:4px solid var(--tone)}\n"
 	".tile{padding:.6rem .8rem}\n"
 	".tile a{color:inherit}\n"
-	".tile header{display:flex;justify-content:space-between;gap:.6rem}\n"
+	".tile header{display:flex;flex-wrap:wrap;justify-content:space-between;gap:0 .6rem}\n"
 	".tile header span{color:var(--tone);font-size:.85rem;white-space:nowrap}\n"
 	"dl{display:grid;grid-template-columns:auto 1fr;gap:0 .7rem;margin:.3rem 0 0;font-size:.85rem}\n"
 	"dt{color:var(--soft);white-space:nowrap}dd{margin:0}\n"

@@ -9,15 +9,17 @@
 
 #define ADDRESS_KEY "podfence/address"
 
-enum { RENEWALS_PER_DURATION = 5, FITNESS_POLL_MS = 100 };
+enum { RENEWALS_PER_DURATION = 5, FITNESS_POLL_MS = 100, VERSION_SIZE = 32 };
 
 struct lease {
 	struct lease_options options;
 	struct mirror mirror;
 	struct reconciler reconciler;
 	/* Of the version in `mirror`: its resourceVersion, and when it was first seen. */
-	char version[32];
+	char seen_version[VERSION_SIZE];
 	int64_t seen_ms;
+	/* That, or the version of our own latest write, so that a leader outlasts a broken watch. */
+	char version[VERSION_SIZE];
 	/* When the latest claim was sent, and the latest that was stored. */
 	int64_t sent_ms, claimed_ms;
 	/* Runs while this replica leads. It ends well before another may take over. */
@@ -89,7 +91,8 @@ static void on_changed(struct mirror *mirror)
 	struct lease *lease = CONTAINER_OF(mirror, struct lease, mirror);
 	const char *version = JSON_TEXT_OR_EMPTY(mirror->object, "metadata", "resourceVersion");
 
-	if (!text_equal(version, lease->version)) {
+	if (!text_equal(version, lease->seen_version)) {
+		TEXT_COPY(lease->seen_version, version);
 		TEXT_COPY(lease->version, version);
 		lease->seen_ms = clock_monotonic_ms();
 		if (!names_us(lease))
@@ -113,6 +116,7 @@ static void on_stored(struct reconciler *reconciler, const json_t *object)
 
 	const bool gained = !lease->term.running;
 
+	TEXT_COPY(lease->version, JSON_TEXT(object, "metadata", "resourceVersion"));
 	lease->claimed_ms = lease->sent_ms;
 	loop_timer_start(kube_client_loop(reconciler->client), &lease->term, left_ms);
 	if (gained) {

@@ -17,6 +17,7 @@ enum {
 	LONGEST_TIMEOUT_SECONDS = 30,
 	/* The API server rounds its time limit up to a second, and our own answer must beat it. */
 	TIMEOUT_MARGIN_MS = 1500,
+	LEAST_PATIENCE_MS = 500,
 	LOG_LINES_PER_SECOND = 50,
 };
 
@@ -239,10 +240,11 @@ static void admit(struct http_gate *gate, struct http_exchange *exchange)
 static int64_t patience_ms(const struct http_exchange *exchange)
 {
 	const long seconds = strtol(http_exchange_argument(exchange, "timeout") ?: "", NULL, 10);
+	const int64_t limit_ms =
+		(seconds > 0 ? MIN(seconds, LONGEST_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS) *
+		MS_PER_SECOND;
 
-	return (seconds > 0 ? MIN(seconds, LONGEST_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS) *
-		       MS_PER_SECOND -
-	       TIMEOUT_MARGIN_MS;
+	return MAX(LEAST_PATIENCE_MS, limit_ms - TIMEOUT_MARGIN_MS);
 }
 
 static void refuse_malformed(struct ticket *ticket, int error)

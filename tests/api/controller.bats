@@ -21,7 +21,7 @@ setup_file() {
 }
 
 teardown() {
-	[[ ${BATS_TEST_COMPLETED:-} ]] || tail -n 25 "$LAB_STATE"/log/controller-*.log
+	[[ ${BATS_TEST_COMPLETED:-} ]] || tail -n 10 "$LAB_STATE"/log/controller-*.log
 	lab_check
 }
 
@@ -171,7 +171,7 @@ set_policy() { kubectl -n kube-system patch configmap podfence -p "$(jq -n --arg
 	controller_lacks 1 '^podfence_findings'
 	expect "$(on_node curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:9762/metrics)" -eq 401
 
-	kube_pod_manifest tenant/root '{"hostPID": true}' | kubectl create -f -
+	kube_pod_manifest tenant/root '{"hostNetwork": true}' | kubectl create -f -
 	wait_for controller_has 2 'namespace="tenant",name="(Pod/)?root"'
 	kubectl -n tenant delete pod root
 	wait_for controller_lacks 2 'namespace="tenant",name="(Pod/)?root"'
@@ -195,6 +195,7 @@ set_policy() { kubectl -n kube-system patch configmap podfence -p "$(jq -n --arg
 	done
 	controller_has 1 '^podfence_webhook_strangers_total 5'
 
+	kubepods_make
 	pod_add tenant/noisy
 	job_start crowd lab-pod exec tenant/noisy lab-client hold "$NODE4" 9441 1000 120
 	wait_for grep holding "$LAB_STATE/log/crowd.log"

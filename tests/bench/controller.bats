@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# The controller's memory with 1,000 namespaces and 10,000 pods, and its time for a review while it audits them.
+#   make all lab-tools && sudo bats tests/bench/controller.bats
+PODFENCE=${PODFENCE:-$BATS_TEST_DIRNAME/../../build/podfence}
+load ../lab/lab
+load ../api/controller
+load large_cluster
+
+REVIEWS=8000
+
+setup_file() {
+	large_cluster_up
+	large_cluster_create 1000 0
+	large_cluster_create 1000 10000
+	controller_install
+	echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node"}}' | kubectl create -f -
+}
+
+# latency LABEL CURL_ARGUMENT...: over one connection, 200 a second.
+latency() {
+	on_node curl -sSfk --rate 200/s -o /dev/null -w '%{time_total}\n' "${@:2}" | sort -n | awk -v label="$1" '
+		{ ms[NR] = $1 * 1000 }
+		END { printf "%s: %d calls, median %.2f ms, p99 %.2f ms\n", label, NR, ms[int(NR / 2)], ms[int(NR * 0.99)] }' >&3
+}
+
+cpu_ms() { on_node cat "/proc/$(job_pid controller-1)/task/$(job_pid controller-1)/schedstat" | awk '{ print int($1 / 1e6) }'; }
+
+@test "memory and review time" {
+	local review=$BATS_TEST_TMPDIR/review.json began=$SECONDS before
+	controller_start 1
+	wait_for controller_has 1 '^podfence_audit_errors 0'
+	echo "first findings after $((SECONDS - began)) s: $(controller_metrics 1 | grep -c '^podfence_findings{')" >&3
+
+	kubectl -n team-0 get pod web-6d4cf56db6-0 -o json --show-managed-fields | jq -c '{
+		kind: "AdmissionReview", apiVersion: "admission.k8s.io/v1",
+		request: {uid: "1", operation: "CREATE", resource: {group: "", resource: "pods"}, namespace: "team-0",
+			userInfo: {username: "tenant"}, object: .}}' >"$review"
+	before=$(cpu_ms)
+	latency "a review of $(wc -c <"$review") bytes" --json "@$review" "$(controller_url new-nodes)?n=[1-$REVIEWS]"
+	echo "CPU for each: $((($(cpu_ms) - before) * 1000 / REVIEWS)) us" >&3
+	latency 'the floor, /healthz with no TLS' "http://127.0.0.1:9761/healthz?n=[1-2000]"
+	controller_has 1 "outcome=\"denied\"} $REVIEWS$"
+	on_node grep -E '^(VmHWM|VmRSS|RssAnon)' "/proc/$(job_pid controller-1)/status" >&3
+}

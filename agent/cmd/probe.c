@@ -21,6 +21,9 @@ static const struct command_option options[] = {
 	 .help = "The form of the output",
 	 .fallback = "table",
 	 .choices = "table|json"},
+	{.name = "output-file",
+	 .argument = "FILE",
+	 .help = "Also write the JSON there, on one line, as for /dev/termination-log"},
 	{0},
 };
 
@@ -51,7 +54,8 @@ static const char *detail_of(const struct probe_result *result)
 	return result->error ? strerror(result->error) : "Connected";
 }
 
-static int print_json(const struct probe_results *results)
+/* NULL when memory runs out. */
+static json_t *make_json(const struct probe_results *results)
 {
 	CLEANUP(json_decref) json_t *list = json_array();
 	CLEANUP(json_decref)
@@ -64,8 +68,8 @@ static int print_json(const struct probe_results *results)
 							  destination_format(&result->destination, text),
 							  "result", probe_outcome_name(result->outcome),
 							  "detail", detail_of(result))) < 0)
-			return error_no_memory();
-	return json_print(stdout, document);
+			return NULL;
+	return TAKE(document);
 }
 
 static int print_table(const struct probe_results *results)
@@ -93,7 +97,13 @@ static int run(const struct invocation *invocation)
 	TRY(invocation_duration_ms(invocation, "timeout", &timeout_ms));
 	TRY(choose_destinations(invocation, &destinations));
 	TRY(probe_run(&destinations, timeout_ms, &results));
-	TRY(text_equal(invocation_value(invocation, "output"), "json") ? print_json(&results)
+
+	CLEANUP(json_decref) json_t *document = make_json(&results);
+	const char *file = invocation_value(invocation, "output-file");
+
+	if (file && json_dump_file(document, file, JSON_COMPACT) < 0)
+		return error_errno("%s", file);
+	TRY(text_equal(invocation_value(invocation, "output"), "json") ? json_print(stdout, document)
 								       : print_table(&results));
 	return (int)conclusions[probe_conclude(&results)].status;
 }

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "guard/ledger.h"
+#include "model/verify_names.h"
 
 #define PASS_LINK "pass"
 
@@ -300,6 +301,16 @@ static struct pod *find_namesake(const struct roster *roster, const struct pod *
 }
 
 /* Pods of one name share a series, which must not fall when the older one retires. */
+/* A scheduled verify would in time push every tenant out of the history. */
+static bool is_probe(const struct roster *roster, const struct pod *pod)
+{
+	const struct pod_identity *identity = &pod->record.identity;
+
+	return verify_owns_pod(identity->namespace, identity->name,
+			       pod_decide(roster->policy, identity, pod->record.contested).verdict ==
+				       VERDICT_EXEMPT);
+}
+
 static int retire(const struct roster *roster, struct pod *pod, const struct accounts *accounts)
 {
 	const struct pf_counts counts = accounts_of_pod(accounts, &pod->record);
@@ -309,7 +320,7 @@ static int retire(const struct roster *roster, struct pod *pod, const struct acc
 		counts_add(&heir->record.inherited, &counts);
 		heir->unsaved = true;
 		TRY(save(roster, heir));
-	} else if (counts_any(&counts)) {
+	} else if (counts_any(&counts) && !is_probe(roster, pod)) {
 		TRY(ledger_archive(roster->maps, &pod->record.identity, &counts));
 	}
 	MAPS_DELETE(roster->maps, MAP_PODS, &pod->record.identity.uid);

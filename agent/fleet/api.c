@@ -1,0 +1,70 @@
+#include "fleet/api.h"
+
+#include <stdarg.h>
+
+/* The arguments after `format`, as a new string or NULL. */
+#define FORMAT_PATH(format)                                                                                  \
+	({                                                                                                   \
+		va_list arguments_;                                                                          \
+		char *path_;                                                                                 \
+		va_start(arguments_, format);                                                                \
+		if (vasprintf(&path_, format, arguments_) < 0)                                               \
+			path_ = NULL;                                                                        \
+		va_end(arguments_);                                                                          \
+		path_;                                                                                       \
+	})
+
+struct pause {
+	struct loop_timer timer;
+	struct loop *loop;
+};
+
+int api_get(struct kube_client *client, json_t **object, const char *format, ...)
+{
+	CLEANUP(free) char *path = FORMAT_PATH(format);
+
+	return path ? kube_get(client, path, object) : error_no_memory();
+}
+
+int api_create(struct kube_client *client, json_t *object, json_t **created, const char *format, ...)
+{
+	CLEANUP(json_decref) json_t *body = object;
+	CLEANUP(free) char *path = FORMAT_PATH(format);
+
+	if (!path || !body)
+		return error_no_memory();
+	return kube_send_json(client, &(struct kube_request){.method = "POST", .path = path, .json = body},
+			      created);
+}
+
+int api_delete(struct kube_client *client, const char *format, ...)
+{
+	CLEANUP(json_decref) json_t *options = json_pack("{ss}", "propagationPolicy", "Background");
+	CLEANUP(free) char *path = FORMAT_PATH(format);
+
+	if (!path || !options)
+		return error_no_memory();
+
+	const int status = kube_send_json(
+		client, &(struct kube_request){.method = "DELETE", .path = path, .json = options}, NULL);
+
+	return status == -ENOENT ? 0 : status;
+}
+
+static void on_pause_over(struct loop_timer *timer)
+{
+	loop_quit(CONTAINER_OF(timer, struct pause, timer)->loop);
+}
+
+int api_pause(struct kube_client *client, int64_t ms)
+{
+	struct pause pause = {.timer.expired = on_pause_over, .loop = kube_client_loop(client)};
+
+	loop_timer_start(pause.loop, &pause.timer, ms);
+
+	const int status = loop_run(pause.loop);
+
+	loop_timer_stop(pause.loop, &pause.timer);
+	TRY(status);
+	return loop_was_signalled() ? error_set(-EINTR, "interrupted") : 0;
+}

@@ -1,0 +1,155 @@
+#include "fleet/nodes.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "kube/list.h"
+
+struct reader {
+	struct kube_visitor visitor;
+	struct fleet_nodes *nodes;
+};
+
+static const char *find_obstacle(const json_t *node)
+{
+	static const struct {
+		const char *label, *value, *obstacle;
+	} obstacles[] = {
+		{"kubernetes.io/os", "windows", "a Windows node"},
+		{"eks.amazonaws.com/compute-type", "fargate", "a Fargate node"},
+		{"type", "virtual-kubelet", "a virtual node"},
+	};
+
+	EACH (known, obstacles)
+		if (text_equal(JSON_TEXT(node, "metadata", "labels", known->label), known->value))
+			return known->obstacle;
+	return NULL;
+}
+
+static bool is_ready(const json_t *node)
+{
+	const json_t *condition;
+	size_t index;
+
+	json_array_foreach (JSON_AT(node, "status", "conditions"), index, condition)
+		if (text_equal(JSON_TEXT(condition, "type"), "Ready"))
+			return text_equal(JSON_TEXT(condition, "status"), "True");
+	return false;
+}
+
+static int add_node(struct fleet_nodes *nodes, const char *name, const json_t *object)
+{
+	const json_t *info = JSON_AT(object, "status", "nodeInfo");
+	const struct fleet_node read = {
+		.name = arena_copy(&nodes->arena, name),
+		.kernel = arena_copy(&nodes->arena, JSON_TEXT_OR_EMPTY(info, "kernelVersion")),
+		.kubelet = arena_copy(&nodes->arena, JSON_TEXT_OR_EMPTY(info, "kubeletVersion")),
+		.unsupported = find_obstacle(object),
+		.ready = !object || is_ready(object),
+	};
+	struct fleet_node *node = read.name && read.kernel && read.kubelet ? LIST_ADD(&nodes->list) : NULL;
+
+	if (!node)
+		return error_no_memory();
+	*node = read;
+	return 0;
+}
+
+int fleet_nodes_add(struct fleet_nodes *nodes, const char *name)
+{
+	return add_node(nodes, name, NULL);
+}
+
+static int visit_node(struct kube_visitor *visitor, json_t *object)
+{
+	return add_node(CONTAINER_OF(visitor, struct reader, visitor)->nodes,
+			JSON_TEXT_OR_EMPTY(object, "metadata", "name"), object);
+}
+
+static int compare_nodes(const struct fleet_node *a, const struct fleet_node *b)
+{
+	return strcmp(a->name, b->name);
+}
+
+static int compare_with_name(const void *name, const void *node)
+{
+	return strcmp(name, ((const struct fleet_node *)node)->name);
+}
+
+int fleet_nodes_read(struct kube_client *client, const char *selector, struct fleet_nodes *nodes)
+{
+	static const char *const unused[] = {"managedFields", "images", "addresses", "runtimeHandlers", NULL};
+	struct reader reader = {{visit_node}, nodes};
+
+	TRY_WITH(kube_list(client,
+			   &(struct kube_query){.path = "/api/v1/nodes",
+						.label_selector = selector,
+						.unused_arrays = unused},
+			   &reader.visitor),
+		 "cannot list the nodes");
+	LIST_SORT(&nodes->list, compare_nodes);
+	return 0;
+}
+
+static int visit_agent(struct kube_visitor *visitor, json_t *pod)
+{
+	struct fleet_nodes *nodes = CONTAINER_OF(visitor, struct reader, visitor)->nodes;
+	struct fleet_node *node = bsearch(JSON_TEXT_OR_EMPTY(pod, "spec", "nodeName"), nodes->list.items,
+					  nodes->list.count, sizeof(*node), compare_with_name);
+	const json_t *container;
+	size_t index;
+
+	if (!node)
+		return 0;
+	node->has_agent_pod = true;
+	/* During an upgrade both pods lead to the one port, but the old one is about to go. */
+	if (node->agent && JSON_AT(pod, "metadata", "deletionTimestamp"))
+		return 0;
+	json_array_foreach (JSON_AT(pod, "status", "containerStatuses"), index, container) {
+		if (text_equal(JSON_TEXT(container, "name"), "agent") &&
+		    JSON_AT(container, "state", "running")) {
+			node->agent = arena_copy(&nodes->arena, JSON_TEXT_OR_EMPTY(pod, "metadata", "name"));
+			return node->agent ? 0 : error_no_memory();
+		}
+	}
+	return 0;
+}
+
+int fleet_nodes_find_agents(struct kube_client *client, const char *namespace, struct fleet_nodes *nodes)
+{
+	static const char *const unused[] = {"managedFields",         "containers", "initContainers",
+					     "initContainerStatuses", "volumes",    "volumeMounts",
+					     "tolerations",           "conditions", NULL};
+	CLEANUP(free) char *path = text_format("/api/v1/namespaces/%s/pods", namespace);
+	CLEANUP(free)
+	char *only =
+		nodes->list.count == 1 ? text_format("spec.nodeName=%s", nodes->list.items[0].name) : NULL;
+	struct reader reader = {{visit_agent}, nodes};
+
+	if (!path)
+		return error_no_memory();
+	if (!nodes->list.count)
+		return 0;
+	LIST_EACH (node, &nodes->list) {
+		node->agent = NULL;
+		node->has_agent_pod = false;
+	}
+	return TRY_WITH(kube_list(client,
+				  &(struct kube_query){.path = path,
+						       .field_selector = only,
+						       .label_selector = AGENT_SELECTOR,
+						       .unused_arrays = unused},
+				  &reader.visitor),
+			"cannot list the agents");
+}
+
+void fleet_nodes_done(struct fleet_nodes *nodes)
+{
+	LIST_DONE(&nodes->list);
+	arena_done(&nodes->arena);
+}
+
+const char *fleet_node_explain(const struct fleet_node *node)
+{
+	return node->unsupported ?: node->has_agent_pod ? "its agent is not running" : "it has no agent";
+}

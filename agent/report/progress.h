@@ -1,0 +1,8 @@
+/* One line on standard error that counts nodes, and only if that is a terminal. */
+#pragma once
+
+#include <stddef.h>
+
+void progress_show(size_t finished, size_t total);
+/* Erases the line, if there is one. */
+void progress_clear(void);

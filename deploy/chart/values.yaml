@@ -126,8 +126,11 @@ awsAuth:
   region: ""
 
 verify:
-  # A cron schedule for `podfence verify`, such as "17 * * * *". Empty is off.
+  # A cron schedule for `podfence verify`, such as "17 * * * *". Empty is off. Its account then keeps
+  # rights that `helm test` has only while it runs: see docs/verify.md.
   schedule: ""
+  # Pass although there are Windows, Fargate or virtual nodes, which nothing guards or tests.
+  allowUnsupported: false
 
 uninstallHook:
   # `helm uninstall` also takes the guard and the boot unit off every node.

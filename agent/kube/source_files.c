@@ -42,7 +42,9 @@ static int move_to(json_t *json, const char *kind, const char *namespace)
 
 static int read_object(struct file_reading *reading, json_t *json, size_t line)
 {
-	const struct strings *namespaces = &reading->file->namespaces;
+	json_t *namespaces = reading->file->namespaces;
+	const json_t *unused;
+	const char *namespace;
 	const char *version = JSON_TEXT(json, "apiVersion"), *slash = strchr(version, '/');
 	char group[GROUP_SIZE];
 	const struct object object = {
@@ -55,12 +57,12 @@ static int read_object(struct file_reading *reading, json_t *json, size_t line)
 
 	snprintf(group, sizeof(group), "%.*s", slash ? (int)(slash - version) : 0, version);
 	/* Before any move changes it. */
-	if (namespaces->count == 0 || strings_contain(namespaces, ""))
+	if (!namespaces || json_object_get(namespaces, ""))
 		TRY(source_deliver(reading->tree->source, object));
-	LIST_EACH (namespace, namespaces) {
-		if (!**namespace)
+	json_object_foreach (namespaces, namespace, unused) {
+		if (!*namespace)
 			continue;
-		TRY(move_to(json, object.kind, *namespace));
+		TRY(move_to(json, object.kind, namespace));
 		TRY(source_deliver(reading->tree->source, object));
 	}
 	return 0;

@@ -122,13 +122,15 @@ static int record_fault(struct manifest_listener *listener, size_t line)
 
 /* An overlay's namespace overrides its base's. A file gets each namespace once, which also ends any circle.
  */
-static int place(struct source_file *file, const char *namespace, size_t depth)
+static int place(struct source_file *file, const char *outer, size_t depth)
 {
-	if (!*namespace && file->namespace)
-	namespace = file->namespace;
-	if (depth > BASE_DEPTH_LIMIT || strings_contain(&file->namespaces, namespace))
+	const char *namespace = !*outer && file->namespace ? file->namespace : outer;
+
+	if (depth > BASE_DEPTH_LIMIT || json_object_get(file->namespaces, namespace))
 		return 0;
-	TRY(strings_add(&file->namespaces, namespace));
+	file->namespaces = file->namespaces ?: json_object();
+	if (json_object_set_new(file->namespaces, namespace, json_true()) < 0)
+		return error_no_memory();
 	LIST_EACH (resource, &file->resources)
 		TRY(place(*resource, namespace, depth + 1));
 	return 0;

@@ -192,7 +192,7 @@ int source_tree_load(const struct source_tree *tree, const struct source_file *f
 void source_tree_done(struct source_tree *tree)
 {
 	LIST_EACH (file, &tree->files) {
-		strings_done(&(*file)->namespaces);
+		json_decref((*file)->namespaces);
 		LIST_DONE(&(*file)->resources);
 	}
 	LIST_DONE(&tree->files);

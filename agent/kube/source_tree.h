@@ -24,8 +24,9 @@ struct source_file {
 	/* "-" is standard input. */
 	const char *path;
 	enum source_role role;
-	/* Where kustomizations put its objects; "" stands for where they are. Empty if none names it. */
-	struct strings namespaces;
+	/* Its keys are where kustomizations put its objects; "" stands for where they are. NULL if none names
+	 * it. */
+	json_t *namespaces;
 	/* For a folder, its kustomization file if it has one. */
 	struct source_file *kustomization;
 	/* For a kustomization: the namespace that it sets, or NULL; what it takes in; whether another takes

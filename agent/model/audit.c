@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "model/finding_unique.h"
 
 static void release_unexamined(const struct unexamined *item)
@@ -74,8 +75,9 @@ static int compare_namespaces(const struct audit_namespace *a, const struct audi
 
 static int compare_findings(const struct finding *a, const struct finding *b)
 {
-	return strcmp(a->name, b->name) || strcmp(a->namespace, b->namespace) || strcmp(a->kind, b->kind) ||
-	       strcmp(a->check, b->check) || strcmp(a->message, b->message) || strcmp(a->fix, b->fix);
+	return !(text_equal(a->name, b->name) && text_equal(a->namespace, b->namespace) &&
+		 text_equal(a->kind, b->kind) && text_equal(a->check, b->check) &&
+		 text_equal(a->message, b->message) && text_equal(a->fix, b->fix));
 }
 
 void audit_sort(struct audit *audit)

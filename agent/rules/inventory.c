@@ -1,6 +1,7 @@
 #include "rules/inventory.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "rules/aws_auth.h"
@@ -86,6 +87,7 @@ static int add_namespace(struct inventory *inventory, const struct object *objec
 	if (json_object_set_new(labels, NAME_LABEL, json_string(object->name)) < 0)
 		return error_no_memory();
 	reduced->origin = object->origin;
+	reduced->terminating &= inventory_is_live(inventory);
 	if (!namespace->object || enforces_less(reduced, namespace->object)) {
 		free(namespace->object);
 		json_decref(namespace->labels);
@@ -100,11 +102,9 @@ static int add_pod(struct inventory *inventory, const struct object *object)
 	CLEANUP(free) struct pod *pod = NULL;
 	struct inventory_namespace *namespace;
 
-	/* A patch may leave the template alone, and a Rollout may borrow a Deployment's template. */
-	if (!JSON_AT(pod_template(object->kind, object->json), "spec") &&
-	    (object->is_patch || JSON_AT(object->json, "spec", "workloadRef")))
-		return 0;
 	TRY(pod_reduce(object->kind, object->json, object->namespace, &pod));
+	/* A manifest runs when it is applied, whatever status it claims. */
+	pod->finished &= inventory_is_live(inventory) || text_equal(object->kind, "ReplicaSet");
 	if (pod->finished)
 		return 0;
 	pod->origin = object->origin;
@@ -216,6 +216,13 @@ static int add_external_secret(struct inventory *inventory, const struct object 
 	return add_store_use(inventory, object, JSON_AT(spec, "secretStoreRef"));
 }
 
+static int add_release(struct inventory *inventory, const struct object *object)
+{
+	if (inventory->releases++ == 0)
+		inventory->first_release = object->origin;
+	return 0;
+}
+
 static int add_rbac(struct inventory *inventory, const struct object *object)
 {
 	struct inventory_namespace *namespace;
@@ -251,6 +258,8 @@ int inventory_add(struct inventory *inventory, const struct object *object)
 		{"", "ConfigMap", add_config_map},
 		{"", "ResourceQuota", add_limits},
 		{"", "LimitRange", add_limits},
+		{"helm.toolkit.fluxcd.io", "HelmRelease", add_release},
+		{"helm.cattle.io", "HelmChart", add_release},
 		{SECRETS_API_GROUP, "ClusterSecretStore", add_store},
 		{SECRETS_API_GROUP, "SecretStore", add_store},
 		{SECRETS_API_GROUP, "ExternalSecret", add_external_secret},
@@ -258,13 +267,20 @@ int inventory_add(struct inventory *inventory, const struct object *object)
 
 	if (text_equal(object->group, RBAC_API_GROUP))
 		return add_rbac(inventory, object);
-	if (pod_kind_is_known(object->group, object->kind))
+	if (pod_is_in(object))
 		return check_names(object) ?: add_pod(inventory, object);
 	/* The rules for these kinds judge what an object lacks, which a patch does not show. */
-	EACH (reader, readers)
-		if (!object->is_patch && text_equal(reader->kind, object->kind) &&
-		    text_equal(reader->group, object->group))
-			return check_names(object) ?: reader->add(inventory, object);
+	if (object->is_patch)
+		return 0;
+	EACH (reader, readers) {
+		if (strcasecmp(reader->kind, object->kind) != 0 ||
+		    strcasecmp(reader->group, object->group) != 0)
+			continue;
+		if (!text_equal(reader->kind, object->kind) || !text_equal(reader->group, object->group))
+			return error_set(-EINVAL, "the case of its kind or apiVersion is wrong for a %s",
+					 reader->kind);
+		return check_names(object) ?: reader->add(inventory, object);
+	}
 	return 0;
 }
 

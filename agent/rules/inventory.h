@@ -44,6 +44,9 @@ struct inventory {
 	struct LIST_OF(struct store_use) store_uses;
 	/* Those that can run an agent. */
 	struct strings nodes;
+	/* Objects that have a controller install a Helm chart. */
+	size_t releases;
+	struct origin first_release;
 	/* Of the rules that need nothing but one object. */
 	struct findings findings;
 	/* The caller adds each kind that it could not list, so that none is taken to be absent. */

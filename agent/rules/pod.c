@@ -25,9 +25,10 @@ static const struct pod_kind {
 	{"apps", "DaemonSet", {"spec", "template"}, "-xxxxx"},
 	{"batch", "Job", {"spec", "template"}, "-xxxxx"},
 	{"batch", "CronJob", {"spec", "jobTemplate", "spec", "template"}, "-00000000-xxxxx"},
-	{"argoproj.io", "Rollout", {"spec", "template"}, "-xxxxxxxxxx-xxxxx"},
-	{"apps.openshift.io", "DeploymentConfig", {"spec", "template"}, "-1-xxxxx"},
 };
+
+/* Such as a Rollout, a CloneSet or a Knative Service. */
+static const struct pod_kind custom_kind = {.path = {"spec", "template"}, .suffix = "-xxxxx"};
 
 struct workload {
 	const char *kind;
@@ -39,21 +40,22 @@ static const struct pod_kind *find_kind(const char *kind)
 	EACH (known, pod_kinds)
 		if (text_equal(known->kind, kind))
 			return known;
-	return NULL;
+	return &custom_kind;
 }
 
-bool pod_kind_is_known(const char *group, const char *kind)
+static const json_t *find_template(const struct pod_kind *kind, const json_t *json)
 {
-	const struct pod_kind *known = find_kind(kind);
-
-	return known && (text_equal(known->group, group) || text_equal(group, "extensions"));
+	return kind->path[0] ? json_at(json, kind->path) : json;
 }
 
-const json_t *pod_template(const char *kind, const json_t *json)
+bool pod_is_in(const struct object *object)
 {
-	const struct pod_kind *known = find_kind(kind);
+	const struct pod_kind *kind = find_kind(object->kind);
+	const json_t *spec = JSON_AT(find_template(kind, object->json), "spec");
 
-	return !known ? NULL : known->path[0] ? json_at(json, known->path) : json;
+	if (text_equal(kind->group, object->group))
+		return spec || !object->is_patch;
+	return json_is_array(JSON_AT(spec, "containers"));
 }
 
 static const json_t *find_controller(const json_t *metadata)
@@ -215,7 +217,7 @@ static const char *first_given(const char *text, const char *fallback)
 
 int pod_reduce(const char *kind, const json_t *json, const char *namespace, struct pod **pod)
 {
-	const json_t *metadata = JSON_AT(json, "metadata"), *template = pod_template(kind, json);
+	const json_t *metadata = JSON_AT(json, "metadata"), *template = find_template(find_kind(kind), json);
 	const json_t *spec = JSON_AT(template, "spec"), *labels = JSON_AT(template, "metadata", "labels");
 	const char *name = JSON_TEXT(metadata, "name") ?: JSON_TEXT_OR_EMPTY(metadata, "generateName");
 	const struct workload workload = find_workload(kind, name, metadata);

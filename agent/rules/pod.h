@@ -26,10 +26,9 @@ struct pod {
 	struct origin origin;
 };
 
-/* Whether objects of this kind are pods or hold a pod template. */
-bool pod_kind_is_known(const char *group, const char *kind);
-/* `kind` is "Pod" or another known kind. `namespace` is for an object that names none, and may be NULL.
+/* Whether an object is a pod or a workload: one of Kubernetes' own, or any other with containers under
+ * spec.template.spec. */
+bool pod_is_in(const struct object *object);
+/* `kind` is "Pod" or that of a workload. `namespace` is for an object that names none, and may be NULL.
  * The result is one block: release it with free(). */
 int pod_reduce(const char *kind, const json_t *json, const char *namespace, struct pod **pod);
-/* The object itself for a Pod, else its template; NULL if it has none. */
-const json_t *pod_template(const char *kind, const json_t *json);

@@ -68,17 +68,17 @@ static uint32_t examine_container(const json_t *container, const json_t *pod_con
 {
 	const json_t *context = given(container, "securityContext"), *ports = given(container, "ports"),
 		     *port;
+	const json_t *non_root = given(context, "runAsNonRoot") ?: given(pod_context, "runAsNonRoot");
 	const bool unmasked = !text_equal(JSON_TEXT(context, "procMount") ?: "Default", "Default");
-	uint32_t faults =
-		examine_context(context) | examine_capabilities(given(context, "capabilities")) |
-		fault_if(json_is_true(given(context, "privileged")), FAULT_PRIVILEGED) |
-		fault_if(unmasked, FAULT_PROC_MOUNT) | fault_if(unmasked, FAULT_PROC_MOUNT_RESTRICTED) |
-		fault_if(!json_is_false(given(context, "allowPrivilegeEscalation")),
-			 FAULT_PRIVILEGE_ESCALATION) |
-		fault_if(!json_is_true(given(context, "runAsNonRoot") ?: given(pod_context, "runAsNonRoot")),
-			 FAULT_MAY_RUN_AS_ROOT) |
-		fault_if(!given(context, "seccompProfile") && !given(pod_context, "seccompProfile"),
-			 FAULT_SECCOMP_UNSET);
+	uint32_t faults = examine_context(context) | examine_capabilities(given(context, "capabilities")) |
+			  fault_if(json_is_true(given(context, "privileged")), FAULT_PRIVILEGED) |
+			  fault_if(unmasked, FAULT_PROC_MOUNT) |
+			  fault_if(unmasked, FAULT_PROC_MOUNT_RESTRICTED) |
+			  fault_if(!json_is_false(given(context, "allowPrivilegeEscalation")),
+				   FAULT_PRIVILEGE_ESCALATION) |
+			  fault_if(!json_is_true(non_root), FAULT_MAY_RUN_AS_ROOT) |
+			  fault_if(!given(context, "seccompProfile") && !given(pod_context, "seccompProfile"),
+				   FAULT_SECCOMP_UNSET);
 	size_t index;
 
 	json_array_foreach (ports, index, port)

@@ -137,6 +137,11 @@ int survey_run(const struct inventory *inventory, const struct policy *policy, s
 	TRY(escalation_check(&survey.cluster, &audit->findings));
 	TRY(escalation_check_aggregation(inventory->rbac, &audit->findings));
 	TRY(note_undefined_roles(&survey));
+	if (inventory->releases)
+		TRY(unexamined_add(
+			&audit->unexamined, (struct unexamined_subject){.origin = inventory->first_release},
+			"what Helm releases install (%zu, starting here); audit the output of \"helm template\", or the cluster",
+			inventory->releases));
 	TRY(secret_check_open(inventory, audit));
 	TRY(secret_check_stalled(inventory, audit));
 	TRY(secret_check_reach(inventory, &survey.cluster, audit));

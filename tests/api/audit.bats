@@ -2,7 +2,7 @@
 # `podfence audit` on a real API server. The tests build on each other. Bare CRDs stand in for External Secrets.
 load ../lab/lab
 load ../cli/audit
-AUDIT_THROUGH=on_node
+export AUDIT_THROUGH=on_node
 
 setup_file() { lab_up api; }
 
@@ -118,13 +118,24 @@ comparable() { jq -r '.findings[] | select(.namespace != "default") | "\(.check)
 	same "$(field guard-missing .name)" bare posed starting podfence
 }
 
+as_user() { kubectl config view --raw -o json | jq --arg user "$1" '.users[0].user.as = $user' >"$BATS_TEST_TMPDIR/$1.conf"; }
+
+@test "the role in the docs is enough" {
+	sed -n '/^apiVersion: rbac/,/^```/p' "$BATS_TEST_DIRNAME/../../docs/audit.md" | sed '$d' | kubectl create -f -
+	kubectl create clusterrolebinding auditor --clusterrole podfence-audit --user auditor
+	wait_for kubectl auth can-i list nodes --as auditor
+	as_user auditor
+	audit_exits 1 --kubeconfig "$BATS_TEST_TMPDIR/auditor.conf"
+	same "$(unexamined)"
+	same "$(jq -r .summary.policy "$REPORT")" 'ConfigMap kube-system/podfence'
+}
+
 @test "a kind that may not be listed is not examined, and nothing is concluded from its absence" {
-	local config=$BATS_TEST_TMPDIR/viewer.conf
 	kubectl create clusterrole viewer --verb list --resource namespaces,nodes,deployments,externalsecrets
 	kubectl create clusterrolebinding viewer --clusterrole viewer --user viewer
 	wait_for kubectl auth can-i list nodes --as viewer
-	kubectl config view --raw -o json | jq '.users[0].user.as = "viewer"' >"$config"
-	audit_exits 2 --kubeconfig "$config"
+	as_user viewer
+	audit_exits 2 --kubeconfig "$BATS_TEST_TMPDIR/viewer.conf"
 	same "$(findings)" 'exempt-relay high Deployment kube-system/ingress' \
 		'psa-unpinned low Namespace team-b/team-b' 'psa-unpinned low Namespace team-c/team-c'
 	unexamined | grep '^Pod:: cannot be listed: .*forbidden'

@@ -93,6 +93,25 @@ repeat() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 	[[ $(unexamined) == *'https://git.example/base is not part'*'not applied: patches, patchesStrategicMerge'* ]]
 }
 
+@test "any kind with a pod template is examined, and a chart that a controller installs is not" {
+	{
+		object apps.kruise.io/v1alpha1 CloneSet a/web 'spec: {template: {spec: {hostNetwork: true, containers: []}}}'
+		object argoproj.io/v1alpha1 Rollout a/borrowed 'spec: {workloadRef: {name: web}}'
+		object helm.toolkit.fluxcd.io/v2 HelmRelease a/db && tenant a
+	} | audit_exits 1 -f -
+	same "$(findings host-network)" 'host-network critical CloneSet a/web'
+	[[ $(unexamined) == '-:6: what Helm releases install (1,'* ]]
+	object v1 namespace a | audit_exits 2 -f -
+}
+
+@test "a manifest cannot hide behind a status" {
+	{
+		object v1 Pod a/web 'spec: {hostNetwork: true}, status: {phase: Succeeded}'
+		object v1 Namespace 'a, deletionTimestamp: "2020-01-01T00:00:00Z"'
+	} | audit_exits 1 -f -
+	same "$(findings '(host|psa)')" 'host-network critical Pod a/web' 'psa-unenforced high Namespace a/a'
+}
+
 @test "links neither loop nor repeat, and none is passed in silence" {
 	mkdir -p repo/apps outside
 	leak a/web >repo/apps/web.yaml

@@ -56,6 +56,9 @@ static int read_object(struct file_reading *reading, json_t *json, size_t line)
 	};
 
 	snprintf(group, sizeof(group), "%.*s", slash ? (int)(slash - version) : 0, version);
+	/* Such as a ClusterRole: it is one object, however many overlays take it in. */
+	if (text_after(object.kind, "Cluster"))
+		return source_deliver(reading->tree->source, object);
 	/* Before any move changes it. */
 	if (!namespaces || json_object_get(namespaces, ""))
 		TRY(source_deliver(reading->tree->source, object));

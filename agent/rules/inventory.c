@@ -169,13 +169,18 @@ static int add_store(struct inventory *inventory, const struct object *object)
 
 	TRY(secret_store_new(object, &store));
 
-	const struct map_entry *older = map_find(&inventory->stores_by_title, store->title);
+	const struct secret_store *older =
+		MAP_FIND(&inventory->stores_by_title, store->title, struct secret_store, entry);
+
+	if (older && secret_store_equal(older, store))
+		return 0;
+
 	struct secret_store **slot = LIST_ADD(&inventory->stores);
 
 	if (!slot)
 		return error_no_memory();
 	if (older)
-		map_remove(&inventory->stores_by_title, older);
+		map_remove(&inventory->stores_by_title, &older->entry);
 	*slot = TAKE(store);
 	return map_add(&inventory->stores_by_title, &(*slot)->entry, (*slot)->title);
 }

@@ -38,7 +38,7 @@ struct inventory {
 	unsigned cluster_minor;
 	/* Of struct inventory_namespace, by name. */
 	struct map namespaces;
-	/* Every definition; and by title, the last of each. */
+	/* Every different definition; and by title, the last of each. */
 	struct LIST_OF(struct secret_store *) stores;
 	struct map stores_by_title;
 	struct LIST_OF(struct store_use) store_uses;

@@ -174,9 +174,9 @@ int secret_store_new(const struct object *object, struct secret_store **result)
 	    !(store->selectors = json_array()))
 		return error_no_memory();
 	store->origin = object->origin;
+	store->conditions = json_incref(JSON_AT(object->json, "spec", "conditions"));
 	store->borrows_identity = borrows_identity(JSON_AT(object->json, "spec", "provider"));
-	TRY(*namespace ? add_name(store, namespace)
-		       : read_conditions(store, JSON_AT(object->json, "spec", "conditions")));
+	TRY(*namespace ? add_name(store, namespace) : read_conditions(store, store->conditions));
 	*result = TAKE(store);
 	return 0;
 }
@@ -188,6 +188,7 @@ void secret_store_free(struct secret_store *store)
 	LIST_EACH (pattern, &store->patterns)
 		pcre2_code_free(*pattern);
 	LIST_DONE(&store->patterns);
+	json_decref(store->conditions);
 	json_decref(store->selectors);
 	strings_done(&store->names);
 	strings_done(&store->label_prefixes);
@@ -195,6 +196,12 @@ void secret_store_free(struct secret_store *store)
 	free(store->namespace);
 	free(store->name);
 	free(store);
+}
+
+bool secret_store_equal(const struct secret_store *a, const struct secret_store *b)
+{
+	return text_equal(a->title, b->title) && a->borrows_identity == b->borrows_identity &&
+	       (a->conditions == b->conditions || json_equal(a->conditions, b->conditions));
 }
 
 /* Like Go's, PCRE2's DFA matcher does not backtrack, so no pattern takes exponential time. */

@@ -20,6 +20,8 @@ struct secret_store {
 	struct origin origin;
 	/* It has no credentials of its own, so the operator's apply. */
 	bool borrows_identity;
+	/* As written, or NULL. */
+	json_t *conditions;
 	/* Of all its conditions, since any one part admits. With no conditions, `selectors` has an empty one.
 	 */
 	struct strings names;
@@ -37,6 +39,7 @@ int secret_store_new(const struct object *object, struct secret_store **store);
 void secret_store_free(struct secret_store *store);
 DEFINE_CLEANUP(struct secret_store, secret_store_free)
 
+bool secret_store_equal(const struct secret_store *a, const struct secret_store *b);
 /* A new string, or NULL when memory runs out. */
 char *secret_store_title(const char *namespace, const char *name);
 /* `labels` is NULL for a namespace whose labels are not known. Returns an `enum admission`, or an error. */

@@ -99,7 +99,7 @@ repeat() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 		object argoproj.io/v1alpha1 Rollout a/borrowed 'spec: {workloadRef: {name: web}}'
 		object helm.toolkit.fluxcd.io/v2 HelmRelease a/db && tenant a
 	} | audit_exits 1 -f -
-	same "$(findings host-network)" 'host-network critical CloneSet a/web'
+	same "$(findings host-network)" 'host-network high CloneSet a/web'
 	[[ $(unexamined) == '-:6: what Helm releases install (1,'* ]]
 	object v1 namespace a | audit_exits 2 -f -
 }
@@ -109,7 +109,7 @@ repeat() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 		object v1 Pod a/web 'spec: {hostNetwork: true}, status: {phase: Succeeded}'
 		object v1 Namespace 'a, deletionTimestamp: "2020-01-01T00:00:00Z"'
 	} | audit_exits 1 -f -
-	same "$(findings '(host|psa)')" 'host-network critical Pod a/web' 'psa-unenforced high Namespace a/a'
+	same "$(findings '(host|psa)')" 'host-network high Pod a/web' 'psa-unenforced high Namespace a/a'
 }
 
 @test "links neither loop nor repeat, and none is passed in silence" {

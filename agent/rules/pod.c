@@ -48,12 +48,16 @@ static const json_t *find_template(const struct pod_kind *kind, const json_t *js
 	return kind->path[0] ? json_at(json, kind->path) : json;
 }
 
+bool pod_kind_is_known(const char *group, const char *kind)
+{
+	return text_equal(find_kind(kind)->group, group);
+}
+
 bool pod_is_in(const struct object *object)
 {
-	const struct pod_kind *kind = find_kind(object->kind);
-	const json_t *spec = JSON_AT(find_template(kind, object->json), "spec");
+	const json_t *spec = JSON_AT(find_template(find_kind(object->kind), object->json), "spec");
 
-	if (text_equal(kind->group, object->group))
+	if (pod_kind_is_known(object->group, object->kind))
 		return spec || !object->is_patch;
 	return json_is_array(JSON_AT(spec, "containers"));
 }

@@ -26,6 +26,8 @@ struct pod {
 	struct origin origin;
 };
 
+/* Whether it is Pod, or one of Kubernetes' own kinds of workload. */
+bool pod_kind_is_known(const char *group, const char *kind);
 /* Whether an object is a pod or a workload: one of Kubernetes' own, or any other with containers under
  * spec.template.spec. */
 bool pod_is_in(const struct object *object);

@@ -165,7 +165,7 @@ static int read_scalar(struct yaml_reader *reader, json_t **value)
 	reader->values += length / YAML_VALUE_BYTES;
 	if (tag && text_equal(tag, "tag:yaml.org,2002:binary"))
 		return read_binary(reader, value);
-	*value = (typed ? yaml_scalar_typed(text, length) : NULL) ?: json_stringn_nocheck(text, length);
+	*value = typed ? yaml_scalar_resolve(text, length) : json_stringn_nocheck(text, length);
 	return *value ? 0 : error_no_memory();
 }
 

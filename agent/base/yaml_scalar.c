@@ -62,9 +62,13 @@ static json_t *resolve_number(const char *text, size_t length)
 	return end != number && !*end && isfinite(real) ? json_real(real) : NULL;
 }
 
-json_t *yaml_scalar_typed(const char *text, size_t length)
+json_t *yaml_scalar_resolve(const char *text, size_t length)
 {
+	json_t *value = NULL;
+
 	if (length <= LONGEST_WORD && strchr("tTfFyYnNoO~", *text))
-		return resolve_word(text);
-	return strchr("+-.0123456789", *text) ? resolve_number(text, length) : NULL;
+		value = resolve_word(text);
+	else if (strchr("+-.0123456789", *text))
+		value = resolve_number(text, length);
+	return value ?: json_stringn_nocheck(text, length);
 }

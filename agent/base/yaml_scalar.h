@@ -4,6 +4,6 @@
 
 #include "base/json.h"
 
-/* The null, boolean or number that an unquoted YAML 1.1 scalar stands for; NULL for a string. `text` ends in
- * a NUL. */
-json_t *yaml_scalar_typed(const char *text, size_t length);
+/* The value of an unquoted YAML 1.1 scalar: null, a boolean, a number or a string. NULL when memory runs
+ * out. `text` ends in a NUL. */
+json_t *yaml_scalar_resolve(const char *text, size_t length);

@@ -10,7 +10,7 @@ struct errands;
 
 /* What every errand's pod is made from. The JSON is borrowed, and may be NULL. */
 struct errand_pod {
-	const char *namespace, *name, *node, *image, *pull_policy;
+	const char *namespace, *name, *node, *image;
 	const json_t *arguments, *pull_secrets, *owner;
 	/* Merged over the pod's spec and its container, which otherwise meet the restricted standard. */
 	const json_t *spec, *container;

@@ -33,7 +33,7 @@ json_t *errand_pod_make(const struct errand_pod *pod, const struct errands_optio
 {
 	json_t *container = merge(base_container,
 				  json_pack("{ss ss sO}", "image", pod->image, "imagePullPolicy",
-					    pod->pull_policy ?: "IfNotPresent", "args", pod->arguments),
+					    "IfNotPresent", "args", pod->arguments),
 				  pod->container);
 	json_t *spec = merge(base_spec,
 			     json_pack("{ss s[o] sO* sI}", "nodeName", pod->node, "containers", container,
@@ -88,6 +88,6 @@ bool errand_pod_has_ended(const json_t *pod, char text[PROBLEM_SIZE], struct err
 		describe(waiting, text);
 	else
 		text_copy(text, PROBLEM_SIZE, state ? "still running" : "the kubelet has not taken it");
-	return IS_ONE_OF(JSON_TEXT(waiting, "reason"), "ImagePullBackOff", "ErrImageNeverPull",
-			 "InvalidImageName");
+	return IS_ONE_OF(JSON_TEXT(waiting, "reason"), "ErrImagePull", "ImagePullBackOff",
+			 "ErrImageNeverPull", "InvalidImageName");
 }

@@ -117,8 +117,12 @@ static int delete_kind(struct kube_client *client, const struct kind *kind, cons
 
 int leftovers_delete(struct kube_client *client, const char *namespace, struct strings *deleted)
 {
-	EACH (kind, kinds)
+	EACH (kind, kinds) {
 		TRY(delete_kind(client, kind, namespace, deleted));
+		/* The rights over aws-auth are there, wherever podfence is. */
+		if (text_after(kind->name, "Role") && !text_equal(namespace, "kube-system"))
+			TRY(delete_kind(client, kind, "kube-system", deleted));
+	}
 	return 0;
 }
 

@@ -136,19 +136,18 @@ static int start_probe(struct trial *trial, enum witness_role role)
 	TRY(witness_make_arguments(trial->before, role, court->options->fence_port, &arguments));
 	trial->probes[role] = (struct probe){{on_probe_ended}, trial};
 	trial->running++;
-	return errands_start(
-		court->errands,
-		&(struct errand_pod){.namespace = role == WITNESS_CONTROL ? stage->control_namespace
-									  : stage->namespace,
-				     .name = name_pod(trial, role, name),
-				     .node = trial->node->name,
-				     .image = JSON_TEXT(court->release->container, "image"),
-				     .pull_policy = JSON_TEXT(court->release->container, "imagePullPolicy"),
-				     .arguments = arguments,
-				     .pull_secrets = stage->pull_secrets,
-				     .owner = stage->owner,
-				     .spec = spec},
-		&trial->probes[role].listener);
+	return errands_start(court->errands,
+			     &(struct errand_pod){.namespace = role == WITNESS_CONTROL
+								       ? stage->control_namespace
+								       : stage->namespace,
+						  .name = name_pod(trial, role, name),
+						  .node = trial->node->name,
+						  .image = JSON_TEXT(court->release->container, "image"),
+						  .arguments = arguments,
+						  .pull_secrets = stage->pull_secrets,
+						  .owner = stage->owner,
+						  .spec = spec},
+			     &trial->probes[role].listener);
 }
 
 static int start_probes(struct trial *trial)

@@ -139,13 +139,7 @@ calls() { in_kube_pod "$1" lab-client get "$MOCK4" 80; }
 	verify_left_nothing
 }
 
-@test "helm test passes, and its rights end with it" {
-	helm test podfence -n kube-system --timeout "${LAB_TIMEOUT}s"
-	kubectl -n kube-system logs podfence-verify-test | grep '^passed'
-	expect "$(kubectl -n kube-system get serviceaccounts,roles,clusterroles,clusterrolebindings -o name | grep verify)" = ''
-}
-
-@test "the CronJob writes evidence, and its account can run nothing but the probe" {
+@test "the CronJob proves a node with a metadata proxy, and its account can run nothing but the probe" {
 	kubectl -n kube-system create secret docker-registry pull --docker-server registry.invalid \
 		--docker-username u --docker-password p
 	helm upgrade podfence "$CHART" -n kube-system --reuse-values --set 'verify.schedule=@yearly' \

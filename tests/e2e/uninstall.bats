@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Both ways to take podfence off a cluster.
+# Both ways to take the whole chart off a cluster, with what its test leaves.
 load ../lab/lab
 load chart
 load fleet
@@ -17,7 +17,8 @@ setup_file() {
 calls() { in_kube_pod team-a/web lab-client get "$MOCK4" 80; }
 
 install_all() {
-	chart_install
+	CHART_CONTROLLER=true chart_install
+	kubectl -n kube-system rollout status deployment/podfence-controller --timeout "${LAB_TIMEOUT}s"
 	# No unit is installed in memory.
 	[[ $(stat -fc %T "$LAB_STATE") == tmpfs ]] || on_node test -e /etc/systemd/system/podfence.service
 	on_node test -d /var/lib/podfence
@@ -42,8 +43,14 @@ objects_left() {
 
 no_object_is_left() { expect "$(objects_left)" = ''; }
 
-@test "helm uninstall leaves nothing on the node or in the cluster" {
+@test "helm test passes, and its rights end with it" {
 	install_all
+	run -0 helm test podfence -n kube-system --logs --timeout "${LAB_TIMEOUT}s"
+	output_has 'passed: the guard is proved on 1 of 1 node'
+	expect "$(kubectl -n kube-system get serviceaccounts,roles,clusterroles,clusterrolebindings -o name | grep verify)" = ''
+}
+
+@test "helm uninstall leaves nothing on the node or in the cluster" {
 	fake_node windows-1 kubernetes.io/os=windows
 	kubectl taint node windows-1 podfence/not-ready:NoSchedule theirs:NoSchedule
 	helm uninstall podfence -n kube-system --timeout "${LAB_TIMEOUT}s"
@@ -62,18 +69,18 @@ no_object_is_left() { expect "$(objects_left)" = ''; }
 	kubectl -n kube-system delete daemonset podfence --cascade=orphan
 	fake_node lost-1 kubernetes.io/os=linux
 	run -1 podfence uninstall --cluster --image localhost/podfence:absent
-	output_has 'gone from 0 of 2 nodes' 'lost-1: the node is not ready' 'node: its pod failed: ImagePullBackOff' \
+	output_has 'gone from 0 of 2 nodes' 'lost-1: the node is not ready' 'node: its pod failed: ' 'ImagePull' \
 		'windows-1: a Windows node'
 	run ! calls
 	kubectl -n kube-system get configmap podfence
 }
 
-@test "uninstall --cluster leaves nothing but Helm's record" {
+@test "uninstall --cluster finds the image, and leaves nothing but Helm's record" {
 	fake_nodes_remove
-	run -0 podfence uninstall --cluster --image "localhost/podfence:$(<"$LAB_PROJECT/VERSION")"
+	run -0 podfence uninstall --cluster
 	output_has 'gone from 1 of 1 nodes' 'deleted ConfigMap/podfence'
 	wait_for node_is_clean
-	helm uninstall podfence -n kube-system --no-hooks
+	kubectl -n kube-system delete secrets -l owner=helm
 	wait_for no_object_is_left
 	run -1 podfence verify
 	output_has 'podfence is not installed'

@@ -7,15 +7,8 @@ enableServiceLinks: false
 # Time to delete its own pods.
 terminationGracePeriodSeconds: 60
 {{ include "podfence.pullSecrets" .root }}
-{{ pick .root.Values "nodeSelector" "affinity" | toYaml }}
-# Not the agent's, with which it could be put on a node that is down.
-tolerations:
-  - {key: CriticalAddonsOnly, operator: Exists}
-  - {key: node-role.kubernetes.io/control-plane, operator: Exists}
-  - {key: podfence/not-ready, operator: Exists}
-  {{- range .root.Values.tolerations }}{{ if .key }}
-  - {{ toJson . }}
-  {{- end }}{{ end }}
+# Placed as the controller is. With the agent's tolerations, it could be put on a node that is down.
+{{ pick .root.Values.controller "nodeSelector" "tolerations" | toYaml }}
 securityContext:
   runAsNonRoot: true
   runAsUser: 65532

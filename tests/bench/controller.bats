@@ -12,6 +12,9 @@ setup_file() {
 	large_cluster_up
 	large_cluster_create 1000 0
 	large_cluster_create 1000 10000
+	jq -n 'range(1000) | {apiVersion: "rbac.authorization.k8s.io/v1", kind: "RoleBinding",
+		metadata: {namespace: "team-\(.)", name: "team"}, roleRef: {kind: "ClusterRole", name: "admin"},
+		subjects: [{kind: "Group", name: "team-\(.)"}]}' | kubectl create --validate=false -f - >/dev/null
 	controller_install
 	echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node"}}' | kubectl create -f -
 }
@@ -40,5 +43,10 @@ cpu_ms() { on_node cat "/proc/$(job_pid controller-1)/task/$(job_pid controller-
 	echo "CPU for each: $((($(cpu_ms) - before) * 1000 / REVIEWS)) us" >&3
 	latency 'the floor, /healthz with no TLS' "http://127.0.0.1:9761/healthz?n=[1-2000]"
 	controller_has 1 "outcome=\"denied\"} $REVIEWS$"
+
+	job_start strangers curl -sk --parallel --parallel-max 32 --max-time 5 "https://127.0.0.1:9441/[1-20000]"
+	latency 'the review, while strangers shake hands' --json "@$review" "$(controller_url new-nodes)?n=[1-1000]"
+	job_stop strangers
+	controller_has 1 '^podfence_webhook_strangers_total' >&3
 	on_node grep -E '^(VmHWM|VmRSS|RssAnon)' "/proc/$(job_pid controller-1)/status" >&3
 }

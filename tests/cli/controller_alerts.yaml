@@ -43,3 +43,13 @@ tests:
         exp_samples:
           - {labels: '{alertname="PodfenceControllerDown"}', value: 1}
           - {labels: '{alertname="PodfenceAuditIncomplete"}', value: 1}
+
+  - name: AWS answers for ten minutes, and then no more
+    interval: 1m
+    input_series:
+      - {series: 'podfence_aws_discovery_answered_timestamp_seconds{job="podfence-controller"}', values: 0+60x10 600x30}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertname=~".*Aws.*"}', eval_time: 14m, exp_samples: []}
+      - expr: count(ALERTS{alertname="PodfenceAwsDiscoveryFailing", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{}', value: 1}]

@@ -44,3 +44,11 @@ groups:
         annotations:
           summary: The cluster's findings are stale, or leave out what the controller could not read.
           runbook_url: docs/runbook.md#podfenceauditincomplete
+
+      - alert: PodfenceAwsDiscoveryFailing
+        expr: time() - min(podfence_aws_discovery_answered_timestamp_seconds{job="podfence-controller"}) > 300
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: AWS is not telling the controller the cluster's node roles.
+          runbook_url: docs/runbook.md#podfenceawsdiscoveryfailing

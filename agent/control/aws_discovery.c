@@ -11,7 +11,7 @@
 #include "report/prometheus.h"
 
 /* However many edits are refused, AWS gets this long between rounds. */
-enum { LEAST_PAUSE_MS = 10 * MS_PER_SECOND };
+enum { LEAST_PAUSE_MS = 5 * MS_PER_SECOND };
 
 struct aws_discovery {
 	struct aws_discovery_settings settings;

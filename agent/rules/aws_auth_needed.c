@@ -112,17 +112,25 @@ static enum use guess_use(const struct aws_auth_entry *entry)
 static int note_old_entry(struct roles *roles, const struct aws_cluster *cluster,
 			  const struct aws_auth_entry *entry)
 {
-	const struct aws_auth_entry *known = cluster ? aws_auth_find(&cluster->map, entry->arn) : NULL;
+	const enum use use = guess_use(entry);
 	struct role *role;
 
 	if (!TRY(find_role(roles, entry->arn, &role)))
 		return 0;
 	role->was_for_nodes = true;
-	if ((known && aws_auth_is_for_nodes(known)) || role->is_for_nodes)
+	if (role->is_for_nodes)
 		return 0;
-	return note_use(roles, entry->arn, guess_use(entry),
-			cluster ? "it was mapped after AWS last answered; if it is unused, try again shortly"
-				: "the stored map has it; to retire it, add it to awsAuth.rejectedRoles");
+	/* AWS lists no hybrid nodes. */
+	if (!cluster || use == USE_SESSION)
+		return note_use(roles, entry->arn, use,
+				"the stored map has it; to retire it, add it to awsAuth.rejectedRoles");
+
+	const struct aws_auth_entry *known = aws_auth_find(&cluster->map, entry->arn);
+
+	if (known && aws_auth_is_for_nodes(known))
+		return 0;
+	return note_use(roles, entry->arn, use,
+			"it was mapped after AWS last answered; if it is unused, try again shortly");
 }
 
 static int collect_roles(const struct aws_judging *work, struct roles *roles)

@@ -19,6 +19,9 @@ node() { entry "$1" 'system:node:{{EC2PrivateDNSName}}' system:bootstrappers sys
 fargate() { entry "$1" 'system:node:{{SessionName}}' system:bootstrappers system:nodes system:node-proxier; }
 admin() { entry "$1" admin system:masters; }
 
+# many_nodes COUNT: n1, n2 and so on.
+many_nodes() { seq "$1" | awk -v entry="$(node @)" '{ text = entry; sub("@", "n" $0, text); print text }'; }
+
 manifest() {
 	jq -Rs '{apiVersion: "v1", kind: "ConfigMap", metadata: {namespace: "kube-system", name: "aws-auth"},
 		data: {mapRoles: .}}'
@@ -63,7 +66,7 @@ aws_start() {
 	job_start aws env MOTO_EC2_LOAD_DEFAULT_AMIS=false AWS_EC2_METADATA_DISABLED=true \
 		AWS_{CONFIG,SHARED_CREDENTIALS}_FILE=/dev/null AWS_{ACCESS_KEY_ID,SECRET_ACCESS_KEY}=made-up \
 		"$MOCK_PYTHON" "${BASH_SOURCE[0]%/*}/aws_mock.py" "$MOCK_FILES"
-	wait_for aws_set
+	wait_for aws_set || { job_log aws && false; }
 }
 
 aws_call() { on_node curl -fsS --max-time 100 "$MOCK_URL/mock/$1" -d "$2"; }

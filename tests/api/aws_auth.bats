@@ -63,7 +63,7 @@ setup() { store_as_eks "$(usual)"; }
 
 @test "a map near the size limit is judged, and a long list of reasons is cut" {
 	local large
-	large=$(seq 5000 | awk -v entry="$(node @)" '{ text = entry; sub("@", "n" $0, text); print text }')
+	large=$(many_nodes 5000)
 	manifest <<<"$large" | kubectl replace --validate=false --as eks:node-manager --as-group system:masters -f -
 	manifest <<<"$large"$'\n'"$(admin admin)" | kubectl replace --validate=false -f -
 	refused 'And 4994 more.' kubectl replace --validate=false -f - < <(admin admin | manifest)

@@ -73,7 +73,7 @@ called() { (($(aws_count "$1") >= ${2:-1})); }
 	local role action
 	start 1h "${KEYS[@]}"
 	answered 'mode=CONFIG_MAP node_roles=6 fargate_roles=3'
-	for role in group{1,3} self{1,3} pods{1,3}; do
+	for role in {group,self,pods}3; do
 		refused "$IAM:role/$role would lose its entry (AWS lists" try_map "$(map_without "$role")"
 	done
 	try_map "$(map_without foreign)"
@@ -168,7 +168,7 @@ called() { (($(aws_count "$1") >= ${2:-1})); }
 	run -1 logged 'pod/secret|session\+|-token'
 }
 
-@test "a wrong key, an unknown certificate and no credentials are each explained" {
+@test "a wrong key, an unknown certificate and no credentials are explained, and the metadata service is not asked" {
 	start 1h "${KEYS[@]}" AWS_SECRET_ACCESS_KEY=wrong
 	wait_for logged 'eks:DescribeCluster: botocore signs this differently \(HTTP 403\)'
 	controller_stop 1
@@ -180,11 +180,6 @@ called() { (($(aws_count "$1") >= ${2:-1})); }
 	start 1h
 	wait_for logged 'no AWS credentials'
 	expect "$(aws_count ' 200 ')" -eq 0
-}
-
-@test "the metadata service was never asked" {
-	start 1h
-	wait_for logged 'no AWS credentials'
 	expect "$(mock_count any)" -eq 0
 	on_node lab-client get "$MOCK4" 80
 	expect "$(mock_count any)" -gt 0

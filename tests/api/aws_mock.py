@@ -32,7 +32,7 @@ import moto.server
 
 DIRECTORY = pathlib.Path(sys.argv[1])
 PLACE = {"PARTITION": "aws", "REGION": "eu-west-1", "ACCOUNT": "123456789012", "CLUSTER": "prod"}
-POLICY_FILE = pathlib.Path(__file__).parents[2] / "deploy/aws/iam-policy.json"
+POLICY_FILE = pathlib.Path(__file__).resolve().parents[2] / "deploy/aws/iam-policy.json"
 POLICY = json.loads(string.Template(POLICY_FILE.read_text()).substitute(PLACE))
 MOTO_PORT, PAGE_SIZE = 4567, 2
 # Starts each page's token, so that it must be escaped to come back whole.
@@ -43,7 +43,8 @@ EKS_ACTIONS = {
     "node-groups": ("ListNodegroups", "DescribeNodegroup"),
     "fargate-profiles": ("ListFargateProfiles", "DescribeFargateProfile"),
 }
-DEFAULTS = {"mode": "CONFIG_MAP", "access_entries": [], "throttle": {}, "fault": None, "lifetime": 3600}
+DEFAULTS = {"mode": "CONFIG_MAP", "access_entries": [], "throttle": {}, "fault": None, "lifetime": 3600,
+            "padding": 0}
 
 settings: dict[str, Any] = dict(DEFAULTS)
 keys = {"AKIAMADEUP": botocore.credentials.Credentials("AKIAMADEUP", "made/up+secret")}
@@ -161,7 +162,7 @@ class Front(http.server.BaseHTTPRequestHandler):
             return refusal(service, 403, "SignatureDoesNotMatch", "botocore signs this differently")
         if not allows(f"{service}:{action}", resource):
             return refusal(service, 403, "AccessDenied", f"not authorized to perform {service}:{action}")
-        return self.eks(action) if service == "eks" else self.query(action)
+        return self.eks(action) if service == "eks" else self.query()
 
     def is_signed(self, service: str, key_id: str) -> bool:
         credentials = keys.get(key_id)
@@ -196,9 +197,12 @@ class Front(http.server.BaseHTTPRequestHandler):
         if token in self.form:
             self.form[token] = self.form[token].split(TOKEN_MARK)[1]
 
-    def query(self, action: str) -> Answer:
+    def query(self) -> Answer:
         self.shorten_page("MaxResults", "NextToken")
         status, body = self.ask_moto()
+        # For the benchmark: each instance that many times more.
+        body = re.sub("(?s)(?<=<reservationSet>).*(?=</reservationSet>)",
+                      lambda found: found[0] * (1 + settings["padding"]), body)
         return Answer(status, re.sub("<nextToken>(?!<)", f"<nextToken>{TOKEN_MARK}", body))
 
     def eks(self, action: str) -> Answer:

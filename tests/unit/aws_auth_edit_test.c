@@ -151,6 +151,7 @@ TEST(follows_aws,
 	{{USUAL}, {FARGATE("pods")}, "AWS lists a node group", .answered = true, .node_role = IAM "role/eks/Nodes"},
 	{{USUAL}, {NODE("nodes")}, "AWS lists a Fargate profile", .answered = true, .fargate_role = IAM "role/pods"},
 	{{USUAL NODE("new")}, {USUAL}, "after AWS last answered", .answered = true, .asked_with = USUAL},
+	{{USUAL ENTRY(NODE_GROUPS, "hybrid", SESSION_NAME)}, {USUAL}, "role/hybrid would lose", .answered = true},
 	{{NODE("pods")}, {FARGATE("pods")}, .answered = true, .fargate_role = IAM "role/pods"})
 
 TEST(honours_access_entries_and_the_mode,

@@ -3,9 +3,7 @@ GUARD_TOOLS := $(addprefix $(BUILD)/lab/bin/lab-,forge rival)
 
 $(BUILD)/lab/bin/lab-forge: tests/lab/tools/frame.c tests/lab/tools/tool.c
 $(GUARD_TOOLS): $(BUILD)/lab/bin/lab-%: tests/guard/tools/%.c
-	@mkdir -p $(@D)
-	@echo "CC $@"
-	@$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -static -s -o $@ $^
+	$(BUILD_LAB_TOOL)
 
 lab-tools test-programs: $(GUARD_TOOLS)
 test-programs: $(BUILD)/next-layout/podfence

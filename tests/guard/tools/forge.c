@@ -31,15 +31,6 @@ static uint32_t below(uint32_t limit)
 	return (uint32_t)nrand48(seed) % limit;
 }
 
-static uint16_t frame_checksum(const unsigned char *bytes, size_t size, uint32_t sum)
-{
-	for (size_t i = 0; i < size; i += 2)
-		sum += (uint32_t)(bytes[i] << 8 | bytes[i + 1]);
-	while (sum >> 16)
-		sum = (sum & 0xffff) + (sum >> 16);
-	return htons((uint16_t)~sum);
-}
-
 static int open_or_exit(int family, int type, int protocol)
 {
 	const int fd = tool_socket(family, type, protocol, TIMEOUT_MS);

@@ -69,7 +69,7 @@ static union endpoint find_source(sa_family_t family)
 	return self;
 }
 
-static uint16_t checksum(const unsigned char *bytes, size_t size, uint32_t sum)
+uint16_t frame_checksum(const unsigned char *bytes, size_t size, uint32_t sum)
 {
 	for (size_t i = 0; i < size; i += 2)
 		sum += (uint32_t)(bytes[i] << 8 | bytes[i + 1]);
@@ -97,7 +97,7 @@ static void write_v4(struct frame *frame, const union endpoint *from, const unio
 			       .daddr = to->v4.sin_addr.s_addr};
 
 	memcpy(frame->bytes, &header, sizeof header);
-	header.check = checksum(frame->bytes, sizeof header, 0);
+	header.check = frame_checksum(frame->bytes, sizeof header, 0);
 	memcpy(frame->bytes, &header, sizeof header);
 	frame_write_udp(frame->bytes + sizeof header, to);
 	frame->size = sizeof header + FRAME_UDP_SIZE;
@@ -116,7 +116,7 @@ static void write_v6(struct frame *frame, const union endpoint *from, const unio
 	memcpy(frame->bytes, &header, sizeof header);
 	frame_write_udp(frame->bytes + sizeof header, to);
 	frame->size = sizeof header + FRAME_UDP_SIZE;
-	sum = checksum(frame->bytes + addresses, frame->size - addresses, IPPROTO_UDP + FRAME_UDP_SIZE);
+	sum = frame_checksum(frame->bytes + addresses, frame->size - addresses, IPPROTO_UDP + FRAME_UDP_SIZE);
 	memcpy(frame->bytes + sizeof header + offsetof(struct udphdr, check), &sum, sizeof sum);
 }
 

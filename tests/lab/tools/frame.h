@@ -16,3 +16,5 @@ struct frame {
 struct frame frame_make(const union endpoint *to);
 /* Writes the header of an empty datagram, without a checksum. */
 void frame_write_udp(unsigned char udp[FRAME_UDP_SIZE], const union endpoint *to);
+/* The Internet checksum, in network order, of an even number of bytes added to `sum`. */
+uint16_t frame_checksum(const unsigned char *bytes, size_t size, uint32_t sum);

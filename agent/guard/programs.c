@@ -64,6 +64,7 @@ static void fill_config(const struct programs_settings *settings, struct pf_conf
 		struct pf_destination *to = &config->destinations[i];
 
 		memcpy(&to->address, &from->address, sizeof(to->address));
+		config->last_words[i] = to->address.words[3];
 		for (size_t port = 0; port < DESTINATION_PORT_LIMIT; port++)
 			to->ports[port] = htons(from->ports[port]);
 		to->proxied = i < settings->proxied_count;

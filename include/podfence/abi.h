@@ -28,14 +28,16 @@ struct pf_destination {
 
 /* Read-only in the programs, so that the verifier removes what a node does not need. */
 struct pf_config {
-	__u64 host_netns_cookie;
-	struct pf_destination destinations[PF_DESTINATION_LIMIT];
 	__u32 destination_count;
+	/* The last word of each destination's address, side by side: ordinary traffic reads nothing else. */
+	__be32 last_words[PF_DESTINATION_LIMIT];
+	struct pf_destination destinations[PF_DESTINATION_LIMIT];
 	/* Count what would be denied, and let it through. */
 	__u8 observe;
 	/* The kernel lets a connect hook choose the errno. */
 	__u8 can_set_errno;
 	__u8 padding[2];
+	__u64 host_netns_cookie;
 };
 
 /* The value in `roles`, by cgroup id. A pod that has none is guarded. */
@@ -120,7 +122,7 @@ struct pf_flow {
 	__u32 next_seq, ack;
 };
 
-_Static_assert(sizeof(struct pf_config) == 592, "the config has hidden padding");
+_Static_assert(sizeof(struct pf_config) == 656, "the config has hidden padding");
 _Static_assert(sizeof(struct pf_tally) == 120, "the pinned layout changed");
 _Static_assert(sizeof(struct pf_report) == 72, "the pinned layout changed");
 _Static_assert(sizeof(struct pf_totals) == 16, "the pinned layout changed");

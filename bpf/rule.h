@@ -17,11 +17,9 @@ static __always_inline struct pf_address mapped_address(__be32 ipv4)
 /* All that ordinary traffic runs: one comparison for each destination, on the address's last word. */
 static __always_inline bool may_be_guarded(__be32 last_word)
 {
-	const __u32 count = config.destination_count;
-
 #pragma unroll
 	for (__u32 i = 0; i < PF_DESTINATION_LIMIT; i++) {
-		if (i >= count)
+		if (i >= config.destination_count)
 			break;
 		if (config.last_words[i] == last_word)
 			return true;

@@ -40,6 +40,9 @@ static const struct command_option options[] = {
 	{.name = "write-baseline",
 	 .argument = "FILE",
 	 .help = "Record today's findings in this file, keeping its waivers"},
+	{.name = "quota-name",
+	 .argument = "NAME",
+	 .help = "The ResourceQuota that is a budget, if not the controller's or " QUOTA_BUDGET_NAME},
 	{.name = "kubernetes-version",
 	 .argument = "VERSION",
 	 .help = "Judge Pod Security as this version does, such as v1.34, in place of the cluster's or the newest"},
@@ -85,6 +88,7 @@ static int read_input(const struct invocation *invocation, struct intake *intake
 	const bool from_files = input_is_files(invocation);
 
 	TRY(inventory_new(from_files ? RBAC_FROM_FILES : RBAC_FROM_CLUSTER, &intake->inventory));
+	intake->inventory->quota_trees.budget_name = invocation_value(invocation, "quota-name");
 	if (version && !(intake->inventory->cluster_minor = namespace_cluster_minor(version)))
 		return error_set(-EINVAL, "--kubernetes-version takes a version such as v1.34, not \"%s\"",
 				 version);

@@ -20,6 +20,8 @@ const struct check checks[] = {
 	 true},
 	{"aws-auth", "The aws-auth ConfigMap is broken, or gives a node too much", SEVERITY_HIGH, true},
 	{"quota-missing", "A tenant's namespace has no quota, or no defaults for it", SEVERITY_LOW, false},
+	{"quota-overcommitted", "More is carved and used under a budget than it has", SEVERITY_MEDIUM, false},
+	{"quota-unbounded", "No budget bounds a tree of namespaces", SEVERITY_MEDIUM, false},
 	{0},
 };
 

@@ -12,6 +12,7 @@ int inventory_new(enum rbac_source source, struct inventory **result)
 	CLEANUP(inventory_free) struct inventory *inventory = calloc(1, sizeof(*inventory));
 
 	TRY(inventory ? rbac_new(source, &inventory->rbac) : error_no_memory());
+	inventory->quota_trees.from_files = source == RBAC_FROM_FILES;
 	*result = TAKE(inventory);
 	return 0;
 }
@@ -36,6 +37,8 @@ void inventory_free(struct inventory *inventory)
 	strings_done(&inventory->nodes);
 	strings_done(&inventory->unlisted_kinds);
 	findings_done(&inventory->findings);
+	quota_survey_done(&inventory->quota_trees);
+	unexamined_done(&inventory->quota_errors);
 	rbac_free(inventory->rbac);
 	arena_done(&inventory->arena);
 	free(inventory);
@@ -272,6 +275,7 @@ int inventory_add(struct inventory *inventory, const struct object *object)
 
 	if (text_equal(object->group, RBAC_API_GROUP))
 		return add_rbac(inventory, object);
+	TRY(quota_survey_add(&inventory->quota_trees, object));
 	if (pod_is_in(object))
 		return check_names(object) ?: add_pod(inventory, object);
 	/* The rules for these kinds judge what an object lacks, which a patch does not show. */
@@ -298,5 +302,6 @@ int inventory_finish(struct inventory *inventory)
 {
 	MAP_EACH (namespace, &inventory->namespaces, struct inventory_namespace, entry)
 		LIST_SORT(&namespace->pods, compare_workloads);
+	TRY(quota_survey_finish(&inventory->quota_trees, &inventory->quota_errors));
 	return rbac_finish(inventory->rbac);
 }

@@ -6,6 +6,7 @@
 #include "rules/namespace.h"
 #include "rules/pod.h"
 #include "rules/quota.h"
+#include "rules/quota_survey.h"
 #include "rules/rbac.h"
 #include "rules/secret_store.h"
 
@@ -51,6 +52,9 @@ struct inventory {
 	struct findings findings;
 	/* The caller adds each kind that it could not list, so that none is taken to be absent. */
 	struct strings unlisted_kinds;
+	/* With the objects in them whose amounts cannot be read. */
+	struct quota_survey quota_trees;
+	struct unexamined_list quota_errors;
 	struct arena arena;
 };
 

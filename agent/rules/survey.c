@@ -113,6 +113,19 @@ static int note_undefined_roles(const struct survey *survey)
 	return 0;
 }
 
+static int check_quota_trees(const struct inventory *inventory, struct audit *audit)
+{
+	LIST_EACH (item, &inventory->quota_errors)
+		TRY(unexamined_add(
+			&audit->unexamined,
+			(struct unexamined_subject){
+				item->kind, item->namespace, item->name, {item->file, item->line}, true},
+			"%s", item->reason));
+	return inventory_lacks(inventory, "ResourceQuota")
+		       ? 0
+		       : quota_survey_check(&inventory->quota_trees, &audit->findings, &audit->unexamined);
+}
+
 int survey_run(const struct inventory *inventory, const struct policy *policy, struct audit *audit)
 {
 	const struct inventory_namespace *home = installation_find(inventory);
@@ -145,6 +158,7 @@ int survey_run(const struct inventory *inventory, const struct policy *policy, s
 	TRY(secret_check_open(inventory, audit));
 	TRY(secret_check_stalled(inventory, audit));
 	TRY(secret_check_reach(inventory, &survey.cluster, audit));
+	TRY(check_quota_trees(inventory, audit));
 	audit_sort(audit);
 	return 0;
 }

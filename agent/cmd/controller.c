@@ -103,6 +103,7 @@ static feature_start *const features[] = {
 	start_findings,
 	start_new_nodes,
 	controller_aws_auth_start,
+	controller_quota_start,
 };
 
 static int start_features(const struct invocation *invocation, struct controller *controller)
@@ -162,7 +163,7 @@ const struct command command_controller = {
 	.description =
 		"The chart's Deployment runs this. It makes its own certificate, and its replicas elect a leader. Each\n"
 		"feature is off unless an option turns it on. The guard on the nodes does not depend on it.",
-	.options = {options, controller_aws_auth_options},
+	.options = {options, controller_aws_auth_options, controller_quota_options},
 	.examples = "  podfence controller --findings-every 30s --hold-new-nodes 5m --remove-startup-taint\n",
 	.run = run,
 };

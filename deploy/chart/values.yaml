@@ -125,6 +125,18 @@ awsAuth:
   clusterName: ""
   region: ""
 
+# Make a quota the budget of a whole tree of namespaces: see docs/quotas.md.
+quotas:
+  enabled: false
+  # The ResourceQuota that is a namespace's budget.
+  budgetName: tenant-quota
+  # Groups that may have no namespace without the label podfence/parent.
+  requireParentOf: []
+  # The extra that workloads may use, from 0 to 99: with 20, a pool of 10 CPU admits 12. 0 is no buffer.
+  bufferPercent: 0
+  # When the buffer ends, such as "2027-03-01". Empty is never.
+  bufferUntil: ""
+
 verify:
   # A cron schedule for `podfence verify`, such as "17 * * * *". Empty is off. Its account then keeps
   # rights that `helm test` has only while it runs: see docs/verify.md.

@@ -109,6 +109,9 @@ spec:
             {{- if .Values.newNodes.removeStartupTaint }}
             - --remove-startup-taint
             {{- end }}
+            {{- with include "podfence.quotas.args" . }}
+            {{- . | nindent 12 }}
+            {{- end }}
             {{- with include "podfence.awsAuthArgs" . }}
             {{- . | nindent 12 }}
             {{- end }}

@@ -1,0 +1,104 @@
+#include "base/text.h"
+#include "base/words.h"
+#include "control/quota_term.h"
+#include "rules/namespace.h"
+
+#define ROOTS_WEBHOOK "roots.podfence.internal"
+#define MEMBERS_WEBHOOK "members.podfence.internal"
+
+static const json_t *find_webhook(const struct quota_term *term, const char *name)
+{
+	const json_t *webhooks = JSON_AT(term->configuration.object, "webhooks"), *webhook;
+	size_t index;
+
+	json_array_foreach (webhooks, index, webhook)
+		if (text_equal(JSON_TEXT(webhook, "name"), name))
+			return webhook;
+	return NULL;
+}
+
+/* Leaves `correction` NULL when nothing is amiss. With no rules, the webhook matches nothing. */
+static int find_correction(const struct quota_term *term, json_t **correction)
+{
+	const json_t *webhook = find_webhook(term, ROOTS_WEBHOOK);
+	json_t *rules = JSON_AT(find_webhook(term, MEMBERS_WEBHOOK), "rules");
+	CLEANUP_DONE(strings_done) struct strings roots = {0};
+	CLEANUP(json_decref) json_t *names = json_array();
+
+	if (!webhook || !rules)
+		return error_set(-ENOENT, "%s lacks the webhooks of the chart", term->configuration.path);
+	TRY(quota_ledger_roots(&term->ledger, &roots));
+	LIST_EACH (root, &roots)
+		if (!quota_is_reserved(term->feature, *root) &&
+		    json_array_append_new(names, json_string(*root)) < 0)
+			return error_no_memory();
+	if (json_array_size(names) == 0) {
+		if (json_array_size(JSON_AT(webhook, "rules")) == 0)
+			return 0;
+		*correction = json_pack("{ss sn sn}", "name", ROOTS_WEBHOOK, "rules", "namespaceSelector");
+		return *correction ? 0 : error_no_memory();
+	}
+
+	CLEANUP(json_decref)
+	json_t *selector = json_pack("{s[{ss ss sO}]}", "matchExpressions", "key", NAME_LABEL, "operator",
+				     "In", "values", names);
+
+	if (json_equal(JSON_AT(webhook, "rules"), rules) &&
+	    json_equal(JSON_AT(webhook, "namespaceSelector"), selector))
+		return 0;
+	*correction =
+		json_pack("{ss sO sO}", "name", ROOTS_WEBHOOK, "rules", rules, "namespaceSelector", selector);
+	return *correction ? 0 : error_no_memory();
+}
+
+static int step(struct reconciler *reconciler)
+{
+	struct quota_term *term = CONTAINER_OF(reconciler, struct quota_term, roots);
+	json_t *correction = NULL;
+
+	if (!quota_term_is_ready(term))
+		return 0;
+	TRY(find_correction(term, &correction));
+	if (!correction)
+		return 0;
+	return reconciler_patch(reconciler, term->configuration.path, KUBE_STRATEGIC_PATCH,
+				json_pack("{s{sO} s[o]}", "metadata", "resourceVersion",
+					  JSON_AT(term->configuration.object, "metadata", "resourceVersion"),
+					  "webhooks", correction));
+}
+
+static void on_changed(struct mirror *mirror)
+{
+	struct quota_term *term = CONTAINER_OF(mirror, struct quota_term, configuration);
+
+	/* It owns the allocated quotas, and may be a new one. */
+	MAP_EACH (node, &term->ledger.stored.nodes, struct quota_node, entry)
+		node->changed = true;
+	reconciler_wake(&term->roots, 0);
+	quota_allocator_wake(term);
+	quota_admission_wake(term->feature);
+}
+
+int quota_roots_start(struct quota_term *term)
+{
+	term->roots = (struct reconciler){
+		.step = step, .purpose = "list the roots of quota trees", .client = term->client};
+	term->configuration.changed = on_changed;
+	return mirror_start(&term->configuration, term->client, "/apis/admissionregistration.k8s.io/v1", NULL,
+			    "validatingwebhookconfigurations", "podfence-quotas");
+}
+
+int quota_roots_are_published(struct quota_term *term)
+{
+	CLEANUP(json_decref) json_t *correction = NULL;
+
+	TRY(find_correction(term, &correction));
+	if (correction && !term->roots.failing)
+		reconciler_wake(&term->roots, 0);
+	return !correction;
+}
+
+bool quota_is_reserved(const struct quota_feature *feature, const char *namespace)
+{
+	return IS_ONE_OF(namespace, "kube-system", feature->context->namespace);
+}

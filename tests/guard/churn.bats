@@ -27,7 +27,7 @@ churn() {
 }
 
 @test "1,000 pods leave no pin, map entry, descriptor or memory behind" {
-	local before descriptors resident round batch=$((${PODS:-1000} / 5))
+	local before descriptors resident round batch=$((200 / SLOWDOWN))
 	AGENT=$RELEASE agent_start --keep-finished 300ms
 	traffic_start
 	wait_for agent_status_is '.unattributed.denied.fence > 0 and ([.pods[] | select(.lastSeen)] | length) == 3' true

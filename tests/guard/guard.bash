@@ -10,6 +10,8 @@ RELEASE=$LAB_PROJECT/build/podfence
 # The same program with the next pin layout.
 # shellcheck disable=SC2034
 NEXT_RELEASE=$LAB_PROJECT/build/next-layout/podfence
+# An emulated guest sends this many times more slowly, and its long loops are this many times shorter.
+: "${SLOWDOWN:=1}"
 # What the chart gives the container, and no more.
 CHART_RIGHTS=(setpriv --bounding-set '-all,+bpf,+net_admin,+perfmon' --no-new-privs)
 
@@ -92,10 +94,10 @@ expect_served() {
 traffic_start() {
 	mock_reset
 	on_node rm -f /var/log/exempt.log
-	job_start tenant-udp lab-pod exec tenant/web lab-send udp "$MOCK4" 80 600000 1
-	job_start tenant-tcp lab-pod exec tenant/web lab-send tcp "$MOCK4" 80 100000 5
-	job_start tenant-host lab-pod exec tenant/host lab-send udp "$MOCK4" 80 300000 2
-	job_start exempt lab-pod exec kube-system/cloud-driver lab-client loop "$MOCK4" 81 100000 600 5
+	job_start tenant-udp lab-pod exec tenant/web lab-send udp "$MOCK4" 80 600000 "$SLOWDOWN"
+	job_start tenant-tcp lab-pod exec tenant/web lab-send tcp "$MOCK4" 80 100000 $((5 * SLOWDOWN))
+	job_start tenant-host lab-pod exec tenant/host lab-send udp "$MOCK4" 80 300000 $((2 * SLOWDOWN))
+	job_start exempt lab-pod exec kube-system/cloud-driver lab-client loop "$MOCK4" 81 100000 600 $((5 * SLOWDOWN))
 	wait_for grep -q calling "$LAB_STATE/log/exempt.log"
 }
 

@@ -6,7 +6,7 @@ load guard
 setup_file() { guard_up; }
 teardown() { guard_reset; }
 
-: "${ATTEMPTS:=1000000}"
+ATTEMPTS=$((1000000 / SLOWDOWN ** 2))
 
 @test "a million attempts get nothing through, push no flow out, and move neither memory nor log" {
 	local resident started=$SECONDS

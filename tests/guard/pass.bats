@@ -13,13 +13,13 @@ teardown_file() { :; }
 
 # A SYN that is sent twice counts as a retransmit too, so the mock's backlog must hold them all.
 expect_heavy_use() {
-	local address
+	local address connections=$((3000 / SLOWDOWN))
 	for address in "$MOCK4" "$MOCK6"; do
-		expect "$(in_pod kube-system/cloud-driver lab-client upload "$address" 81 "${1:-64}" | tail -n 1)" = \
+		expect "$(in_pod kube-system/cloud-driver lab-client upload "$address" 81 $((${1:-64} / SLOWDOWN)) | tail -n 1)" = \
 			'calls=1 failures=0 retransmits=0'
 	done
-	expect "$(in_pod kube-system/cloud-driver lab-client hold "$MOCK4" 81 3000 0 | tail -n 1)" = \
-		'calls=3000 failures=0 retransmits=0'
+	expect "$(in_pod kube-system/cloud-driver lab-client hold "$MOCK4" 81 "$connections" 0 | tail -n 1)" = \
+		"calls=$connections failures=0 retransmits=0"
 	agent_status_is '[.stray, (.pods[], .unattributed | .denied[])] | add' 0
 	expect_blocked tenant/web
 	expect_blocked tenant/host

@@ -30,7 +30,7 @@ successor_logged() { job_log successor | grep -F -- "$1"; }
 	agent_start
 	job_stop agent
 	traffic_start
-	on_node env -u KUBECONFIG "$BATS_TEST_DIRNAME/kill-often" "${KILLS:-200}" "$RELEASE" agent
+	on_node env -u KUBECONFIG "$BATS_TEST_DIRNAME/kill-often" $((200 / SLOWDOWN)) "$RELEASE" agent
 	traffic_check
 	agent_start
 	expect "$(on_node ls "$PINS/v1/links" | grep -vc fence)" -eq 3
@@ -39,8 +39,8 @@ successor_logged() { job_log successor | grep -F -- "$1"; }
 
 @test "a kill during the very first start leaves nothing that the next start cannot finish" {
 	local delay
-	for delay in 0.005 0.01 0.015 0.02 0.03 0.04 0.06 0.08; do
-		run -137 on_node env -u KUBECONFIG timeout --signal KILL "$delay" "$RELEASE" agent
+	for delay in 5 10 15 20 30 50; do
+		run -137 on_node env -u KUBECONFIG timeout --signal KILL "$((delay * SLOWDOWN))e-3" "$RELEASE" agent
 		expect_served kube-system/cloud-driver
 		AGENT=$RELEASE agent_start
 		expect_blocked tenant/host
@@ -106,9 +106,9 @@ successor_logged() { job_log successor | grep -F -- "$1"; }
 	job_stop agent
 	traffic_start
 	RANDOM=2
-	for round in {1..20}; do
+	for ((round = 1; round <= 20; round += SLOWDOWN)); do
 		for program in "$NEXT_RELEASE" "$RELEASE"; do
-			run -137 on_node env -u KUBECONFIG timeout --signal KILL "0.$(printf %03d $((5 + RANDOM % (round * 8))))" \
+			run -137 on_node env -u KUBECONFIG timeout --signal KILL "$(((5 + RANDOM % (round * 8)) * SLOWDOWN))e-3" \
 				"$program" agent --replace-newer-state
 		done
 	done

@@ -31,7 +31,7 @@ expect_repair() {
 	traffic_stop
 	leaked=$(mock_count "$MOCK4" 80)
 	echo "$leaked datagrams arrived"
-	expect "$leaked" -lt 1500
+	expect "$leaked" -lt $((1500 / SLOWDOWN))
 	expect_blocked tenant/web
 	agent_get /readyz
 }

@@ -1,4 +1,4 @@
-/* An agent's /status, fetched through the API server's pod proxy. docs/status.md has the document. */
+/* An agent's /status, fetched through the API server's pod proxy. docs/metrics.md has the document. */
 #pragma once
 
 #include "fleet/nodes.h"

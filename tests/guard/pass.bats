@@ -6,20 +6,26 @@ load guard
 setup() {
 	guard_up
 	agent_start
+	# Only the fence may cause a retransmit: not a probe after a pause, a full backlog, or two cores that reorder.
+	in_pod kube-system/cloud-driver sysctl -qw net.ipv4.tcp_early_retrans=0 'net.ipv4.tcp_wmem=4096 16384 262144'
+	on_node taskset -pc 0 "$(job_pid mock)" >/dev/null
 }
 
-teardown() { lab_down; }
+exempt_client() { in_pod kube-system/cloud-driver taskset -c 0 lab-client "$@" | tail -n 1; }
+
+teardown() {
+	agent_status -c '{stray, unattributed}'
+	lab_down
+}
+
 teardown_file() { :; }
 
-# A SYN that is sent twice counts as a retransmit too, so the mock's backlog must hold them all.
 expect_heavy_use() {
 	local address connections=$((3000 / SLOWDOWN))
 	for address in "$MOCK4" "$MOCK6"; do
-		expect "$(in_pod kube-system/cloud-driver lab-client upload "$address" 81 $((${1:-64} / SLOWDOWN)) | tail -n 1)" = \
-			'calls=1 failures=0 retransmits=0'
+		expect "$(exempt_client upload "$address" 81 $((${1:-64} / SLOWDOWN)))" = 'calls=1 failures=0 retransmits=0'
 	done
-	expect "$(in_pod kube-system/cloud-driver lab-client hold "$MOCK4" 81 "$connections" 0 | tail -n 1)" = \
-		"calls=$connections failures=0 retransmits=0"
+	expect "$(exempt_client hold "$MOCK4" 81 "$connections" 0)" = "calls=$connections failures=0 retransmits=0"
 	agent_status_is '[.stray, (.pods[], .unattributed | .denied[])] | add' 0
 	expect_blocked tenant/web
 	expect_blocked tenant/host

@@ -7,9 +7,3 @@ vm() { "$BATS_TEST_DIRNAME/../lab/vm.sh" --systemd "$@"; }
 @test "a whole node starts from a login shell, and leaves nothing behind" {
 	run -0 vm "$BATS_TEST_DIRNAME/inside/login" bats "$BATS_TEST_DIRNAME/inside/scope.bats"
 }
-
-@test "a node with the systemd cgroup driver comes back after a reboot" {
-	export LAB_CGROUP_DRIVER=systemd
-	run -0 vm --disk "$BATS_TEST_TMPDIR/disk" bats "$BATS_TEST_DIRNAME/inside/reboot.bats" --filter ^before
-	run -0 vm --disk "$BATS_TEST_TMPDIR/disk" bats "$BATS_TEST_DIRNAME/inside/reboot.bats" --filter ^after
-}

@@ -40,8 +40,8 @@ struct feature_type {
 	/* This replica gained or lost the Lease. It starts without. A former leader has stopped deciding by
 	 * the time that the next is told, but what it allowed may not be stored yet. */
 	void (*leading)(struct feature *feature, bool leading);
-	/* Why it cannot answer reviews yet, or NULL. Until then the replica is not ready, so the Service sends
-	 * it nothing, and it does not seek the Lease. */
+	/* Why it cannot answer reviews yet, or NULL. Until then the replica is not ready, so the Service
+	 * sends it nothing, and it does not seek the Lease. */
 	const char *(*unready)(const struct feature *feature);
 	/* Served behind the metrics token; see report/prometheus.h. */
 	int (*write_metrics)(const struct feature *feature, FILE *out);

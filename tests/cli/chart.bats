@@ -113,9 +113,9 @@ policy() { object ConfigMap podfence "$@" | jq -r '.data["policy.yaml"]'; }
 		[ "$url" = "https://wiki.example/runbook#${alert,,}" ]
 		grep -qx "## $alert" docs/runbook.md
 		count=$((count + 1))
-	done < <(object PrometheusRule podfence --set monitoring.prometheusRule.enabled=true \
+	done < <(render --set monitoring.prometheusRule.enabled=true \
 		--set monitoring.prometheusRule.runbookUrl=https://wiki.example/runbook |
-		jq -r '.spec.groups[].rules[] | "\(.alert) \(.annotations.runbook_url)"')
+		yq -r 'select(.kind == "PrometheusRule") | .spec.groups[].rules[] | "\(.alert) \(.annotations.runbook_url)"')
 	[ "$count" -eq "$(grep -c '^## Podfence' docs/runbook.md)" ]
 }
 

@@ -76,9 +76,10 @@ static int start(struct quota_writer *writer, struct quota_site *site, const str
 	return 0;
 }
 
-static int send_quota(struct quota_writer *writer, struct quota_site *site, const char *method,
-		      const json_t *body)
+/* Takes `taken`, which is NULL for a deletion. */
+static int send_quota(struct quota_writer *writer, struct quota_site *site, const char *method, json_t *taken)
 {
+	CLEANUP(json_decref) json_t *body = taken;
 	const bool creates = text_equal(method, "POST");
 	CLEANUP(free)
 	char *path = text_format("/api/v1/namespaces/%s/resourcequotas%s%s", site->namespace,
@@ -112,20 +113,18 @@ static int keep_quota(struct quota_writer *writer, struct quota_site *site, cons
 {
 	const struct quota_term *term = writer->term;
 	const struct native_quota *live = quota_site_find(site, term->feature->allocated_name);
-	CLEANUP(json_decref) json_t *body = NULL;
 
 	if (hard->count == 0 && !(live && live->labelled))
 		return 0;
 	if (live && live->has_finalizers)
-		return send_quota(writer, site, "PATCH",
-				  body = json_pack("{s{sn}}", "metadata", "finalizers"));
+		return send_quota(writer, site, "PATCH", json_pack("{s{sn}}", "metadata", "finalizers"));
 	/* Scopes cannot be edited away. */
 	if (hard->count == 0 || (live && live->scoped))
 		return send_quota(writer, site, "DELETE", NULL);
 	if (live && live->labelled && live->labelled_counts == has_counts(hard) &&
 	    text_equal(live->owner_uid, owner_uid(term)) && amounts_equal(&live->hard, hard))
 		return 0;
-	return send_quota(writer, site, live ? "PUT" : "POST", body = make_quota(term, hard));
+	return send_quota(writer, site, live ? "PUT" : "POST", make_quota(term, hard));
 }
 
 static int warn(struct quota_writer *writer, struct quota_site *site, const char *excess)

@@ -67,7 +67,7 @@ static quantity scale(uint8_t digits[], int count, struct suffix suffix)
 
 int quantity_parse(const char *text, quantity *value)
 {
-	char trimmed[LONGEST_TEXT + 1];
+	char trimmed[LONGEST_TEXT + 1] = "";
 	uint8_t digits[CARRY_DIGITS + LONGEST_TEXT] = {0};
 	int count = CARRY_DIGITS, decimals = 0;
 	bool after_point = false;
@@ -78,7 +78,7 @@ int quantity_parse(const char *text, quantity *value)
 		length--;
 	if (length > LONGEST_TEXT)
 		return error_set(-EINVAL, "a quantity may have %d characters at most", LONGEST_TEXT);
-	*(char *)mempcpy(trimmed, text, length) = '\0';
+	memcpy(trimmed, text, length);
 
 	const char *next = trimmed + (*trimmed == '+' || *trimmed == '-');
 

@@ -38,16 +38,17 @@ pods() {
 }
 
 # send [CURL_OPTION...]: sends the requests on standard input as $AS, or else as the administrator, and prints
-# each status. The answers are in $ANSWERS. As kubectl does, it tries again after a 429.
+# each status, or curl's $FIGURE. The answers are in $ANSWERS. As kubectl does, it tries again after a 429.
 send() {
 	local token
 	token=$(<"$LAB_STATE/admin.token")
 	ANSWERS=$LAB_STATE/answers
 	rm -rf "$ANSWERS" && mkdir "$ANSWERS"
-	awk -v base="https://$NODE4:6443/api/v1/" -v token="$token" -v home="$LAB_HOME" -v answers="$ANSWERS" -v as="${AS:-}" -v retries="${RETRIES:-5}" '{
+	awk -v base="https://$NODE4:6443/api/v1/" -v token="$token" -v home="$LAB_HOME" -v answers="$ANSWERS" \
+		-v figure="${FIGURE:-http_code}" -v as="${AS:-}" -v retries="${RETRIES:-5}" '{
 		if (NR > 1) print "next"
 		printf "request %s\nurl %s%s\noauth2-bearer %s\ncacert %s/tls.crt\nretry %d\n", $1, base, $2, token, home, retries
-		printf "output %s/%d\nwrite-out \"%%{http_code}\\n\"\n", answers, NR
+		printf "output %s/%d\nwrite-out \"%%{%s}\\n\"\n", answers, NR, figure
 		if (as) printf "header \"Impersonate-User: %s\"\nheader \"Impersonate-Group: %s\"\n", as, as
 		if (NF > 2) print "json " $3
 	}' | on_node curl --no-progress-meter "$@" --config -
@@ -56,6 +57,7 @@ send() {
 messages() { jq -r 'select(.kind == "Status").message' "$LAB_STATE"/answers/*; }
 
 # allowed [CURL_OPTION...]: each request on standard input succeeds.
+# shellcheck disable=SC2120
 allowed() {
 	local statuses
 	statuses=$(send "$@")

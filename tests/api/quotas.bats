@@ -243,7 +243,19 @@ is_gone() { [[ $(send <<<"GET namespaces/$1") == 404 ]]; }
 	pod carve-a real cpu=4 | allowed
 }
 
-@test "exactly 6 of 18 pods are admitted while the leader is killed, and a reservation outlives it" {
+@test "exactly 6 of 18 pods are admitted while the leader hands over" {
+	tree hand cpu=6 hand-{a,b}
+	job_signal controller-2 TERM
+	pods 6 hand hand-{a,b} | race 6
+	job_wait controller-2
+	wait_for deciding 1
+}
+
+@test "exactly 6 pods are admitted across the leader's crash, and a reservation outlives it" {
+	controller_start 2 --lease-duration 8s
+	controller_stop 1
+	wait_for deciding 2
+	controller_start 1 --lease-duration 8s
 	tree lead cpu=7 lead-{a,b}
 	# Another webhook refuses this pod after we have admitted it, which to us looks like a slow write.
 	kubectl create -f - <<-END
@@ -252,8 +264,8 @@ is_gone() { [[ $(send <<<"GET namespaces/$1") == 404 ]]; }
 		  clientConfig: {url: "https://127.0.0.1:1/"}, matchConditions: [{name: doomed, expression: "request.name == 'doomed'"}],
 		  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]}
 	END
-	doomed() { [[ $(DRY=${1:-} pod lead-a doomed cpu=1 | send) == 500 ]]; }
-	RETRIES=0 wait_for doomed dry
+	doomed() { [[ $(pod lead-a doomed cpu=1 | send) == 500 ]]; }
+	DRY=1 RETRIES=0 wait_for doomed
 	RETRIES=0 doomed
 	pods 1 lead-{a,b} | allowed
 	controller_stop 2 KILL

@@ -30,15 +30,26 @@ struct change {
 	int64_t serial;
 };
 
+struct changes LIST_OF(struct change);
+
 struct world {
 	unsigned short seed[3];
 	struct cluster cluster;
 	struct quota_ledger ledger;
 	/* Admitted and not yet stored; and by watch, stored and not yet seen. */
-	struct LIST_OF(struct change) pending, unseen[FIRST_POD + 1];
+	struct changes pending, unseen[FIRST_POD + 1];
 	uint64_t serial;
 	size_t admitted, refused;
 };
+
+static void append(struct changes *changes, struct change change)
+{
+	struct change *slot = LIST_ADD(changes);
+
+	if (!slot)
+		abort();
+	*slot = change;
+}
 
 static int draw(struct world *world, int limit)
 {
@@ -216,7 +227,7 @@ static void propose(struct world *world)
 		return;
 	assert_int_equal(quota_ledger_reserve(ledger, key_of(&change), &state), 1);
 	ledger->reservations.items[ledger->reservations.count - 1].made_ms = change.serial;
-	*LIST_ADD(&world->pending) = change;
+	append(&world->pending, change);
 }
 
 static void conclude(struct world *world, struct change *slot)
@@ -227,7 +238,7 @@ static void conclude(struct world *world, struct change *slot)
 	if (draw(world, 5) &&
 	    world->cluster.objects[change.space][change.object].version == change.value.version) {
 		apply(world, &world->cluster, &change);
-		*LIST_ADD(&world->unseen[quantity_min(change.object, FIRST_POD)]) = change;
+		append(&world->unseen[quantity_min(change.object, FIRST_POD)], change);
 		assert_false(has_cycle(&world->cluster));
 		assert_false(overdraws(&world->cluster, NULL));
 		return;
@@ -241,7 +252,7 @@ static void conclude(struct world *world, struct change *slot)
 
 static void deliver(struct world *world, int watch)
 {
-	const __auto_type unseen = &world->unseen[watch];
+	struct changes *unseen = &world->unseen[watch];
 
 	if (unseen->count == 0)
 		return;
@@ -290,8 +301,8 @@ static void run_worlds(void (*step)(struct world *world))
 	const unsigned short seed = (unsigned short)strtoul(getenv("SEED") ?: "8", NULL, 10);
 	size_t admitted = 0, refused = 0;
 
-	for (unsigned short number = 0; number < WORLDS; number++) {
-		struct world world = {.seed = {7, number, seed}};
+	for (int number = 0; number < WORLDS; number++) {
+		struct world world = {.seed = {7, (unsigned short)number, seed}};
 
 		for (int steps = 0; steps < STEPS; steps++)
 			step(&world);

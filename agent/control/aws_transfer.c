@@ -64,10 +64,11 @@ static int prepare_url(struct aws_transfer *transfer, const struct aws_request *
 		TRY(add_header(transfer, "Content-Type", "application/x-www-form-urlencoded; charset=utf-8"));
 		TRY(check_options(curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->text)));
 	}
-	if (authorities)
+	if (authorities) {
 		TRY(check_options(curl_easy_setopt(easy, CURLOPT_CAINFO, authorities)));
-	/* The directory repeats the bundle. */
-	curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+		/* Or the system's would be trusted beside them. */
+		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+	}
 	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
 	curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
 	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);

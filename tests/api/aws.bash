@@ -52,7 +52,8 @@ MOCK_PYTHON=$LAB_CACHE/moto/bin/python
 MOCK_URL=http://127.0.0.1:4566
 MOCK_HOSTS=({ec2,eks,sts}.eu-west-1.amazonaws.com iam.amazonaws.com)
 
-# AWS's own names lead to the mock, in the lab's private copy of /etc/hosts.
+# In the lab's private copy of /etc, AWS's own names lead to the mock, and the system trusts it. sed replaces a
+# link, where appending would follow it out of that copy.
 aws_start() {
 	local names
 	export MOCK_FILES=$LAB_STATE/aws
@@ -61,7 +62,11 @@ aws_start() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=mock \
 		-addext "subjectAltName=${names#,}" -keyout "$MOCK_FILES/tls.key" -out "$MOCK_FILES/tls.crt" 2>/dev/null
 	cat "$MOCK_FILES"/tls.{crt,key} >"$MOCK_FILES/tls.pem"
-	on_node tee -a /etc/hosts <<<"127.0.0.1 ${MOCK_HOSTS[*]}" >/dev/null
+	on_node sed -i "\$a 127.0.0.1 ${MOCK_HOSTS[*]}" /etc/hosts
+	cat /etc/ssl/certs/ca-certificates.crt "$MOCK_FILES/tls.crt" >"$MOCK_FILES/bundle.crt"
+	# As in the image, the bundle is alone there.
+	on_node mount -t tmpfs tmpfs /etc/ssl/certs
+	on_node cp "$MOCK_FILES/bundle.crt" /etc/ssl/certs/ca-certificates.crt
 	echo 'first+token/=' >"$MOCK_FILES/token"
 	job_start aws env MOTO_EC2_LOAD_DEFAULT_AMIS=false AWS_EC2_METADATA_DISABLED=true \
 		AWS_{CONFIG,SHARED_CREDENTIALS}_FILE=/dev/null AWS_{ACCESS_KEY_ID,SECRET_ACCESS_KEY}=made-up \

@@ -58,7 +58,7 @@ teardown_file() { [[ ! -x $MOCK_PYTHON ]] || lab_down; }
 # start INTERVAL VARIABLE=VALUE...
 start() {
 	(
-		export AWS_CA_BUNDLE=$MOCK_FILES/tls.crt "${@:2}"
+		for setting in "${@:2}"; do export "${setting?}"; done
 		controller_start 1 --aws-interval "$1"
 	)
 	wait_for judges

@@ -14,8 +14,6 @@ setup_file() {
 	aws_add_instance n2
 	aws_auth_install --set awsAuth.clusterName=prod,awsAuth.region=eu-west-1 \
 		--set "awsAuth.rejectedRoles={$IAM:role/ci,$IAM:user/ci}"
-	# With the public authorities, since reading them is most of what a connection costs.
-	cat /etc/ssl/certs/ca-certificates.crt "$MOCK_FILES/tls.crt" >"$MOCK_FILES/bundle"
 }
 
 teardown() {
@@ -24,8 +22,7 @@ teardown() {
 }
 
 start() {
-	AWS_CA_BUNDLE=$MOCK_FILES/bundle AWS_ACCESS_KEY_ID=AKIAMADEUP AWS_SECRET_ACCESS_KEY=made/up+secret \
-		controller_start 1 "$@"
+	AWS_ACCESS_KEY_ID=AKIAMADEUP AWS_SECRET_ACCESS_KEY=made/up+secret controller_start 1 "$@"
 	wait_for controller_has 1 '^podfence_aws_roles\{kind="node"\} 2'
 }
 
@@ -49,6 +46,8 @@ reviews() {
 
 @test "between rounds of discovery" {
 	start --aws-interval 1h
+	on_node curl -sSf --rate 200/s -o /dev/null -w '%{time_total}\n' 'http://127.0.0.1:9761/healthz?n=[1-2000]' |
+		sort -n | awk 'NR == 1980 { printf "the floor, /healthz with no TLS: p99 %.2f ms\n", $1 * 1000 }' >&3
 	reviews 10 2000
 	reviews 100 1000
 	reviews 5000 20

@@ -27,7 +27,6 @@ expect_layout_guarded() {
 
 @test "the cgroupfs driver's layout" { expect_layout_guarded cgroupfs; }
 
-# bats test_tags=quick
 @test "the systemd driver's layout" { expect_layout_guarded systemd; }
 
 @test "kind's layout" { expect_layout_guarded kind; }

@@ -84,7 +84,6 @@ would_deny() { metric "podfence_would_deny_total{namespace=\"${1%/*}\",pod=\"${1
 	expect_served kube-system/cloud-driver 192.0.2.7
 }
 
-# bats test_tags=quick
 @test "changes leave no gap" {
 	local round
 	traffic_start

@@ -126,7 +126,6 @@ successor_logged() { job_log successor | grep -F -- "$1"; }
 	expect_served kube-system/cloud-driver
 }
 
-# bats test_tags=quick
 @test "uninstall leaves no program and no pin" {
 	agent_start
 	job_stop agent

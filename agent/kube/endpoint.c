@@ -159,8 +159,6 @@ int kube_endpoint_apply(const struct kube_endpoint *endpoint, const struct kube_
 		{CURLOPT_NOPROXY, endpoint->proxy      ? ""
 				  : endpoint->loopback ? "*"
 						       : NULL},
-		/* The system's authorities would be trusted beside the cluster's, and take 7 MiB. */
-		{CURLOPT_CAPATH, NULL},
 	};
 
 	if (!url)
@@ -171,6 +169,9 @@ int kube_endpoint_apply(const struct kube_endpoint *endpoint, const struct kube_
 	CURLcode code = curl_easy_setopt(easy, CURLOPT_HTTPHEADER, *headers)
 				?: curl_easy_setopt(easy, CURLOPT_CONNECT_TO, endpoint->connect_to);
 
+	/* The system's authorities would be trusted beside the cluster's own, and take 7 MiB. */
+	if (config->authority.file || config->authority.text || config->insecure)
+		code = code ?: curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
 	EACH (number, numbers)
 		code = code ?: curl_easy_setopt(easy, number->option, number->value);
 	EACH (text, texts)

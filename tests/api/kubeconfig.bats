@@ -109,3 +109,15 @@ END
 	signs_in_as system:serviceaccount:kube-system:robot
 	grep -q '^CONNECT api.invalid:6443 ' proxy.log
 }
+
+@test "the system's authorities are trusted only where the kubeconfig names none" {
+	mkdir -p system && cp ca.crt system/ca-certificates.crt
+	on_node openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other -keyout /dev/null -out other.crt 2>/dev/null
+	on_node mount --bind system /etc/ssl/certs
+	configure 'tokenFile: token' "server: 'https://$NODE4:6443'"
+	signs_in_as system:serviceaccount:kube-system:robot
+	configure 'tokenFile: token' "server: 'https://$NODE4:6443', certificate-authority: other.crt"
+	run -2 ask
+	on_node umount /etc/ssl/certs
+	[[ $output == *certificate* && $output != *'cannot list'* ]]
+}

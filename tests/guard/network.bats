@@ -3,7 +3,15 @@
 load ../lab/lab
 load guard
 
-setup() { guard_up; }
+setup() {
+	guard_up
+	# Masquerading ends a connection whose route moves. With a fixed source, only the guard could.
+	on_node nft "table ip fixed { chain source { type nat hook postrouting priority srcnat - 1;
+		ip saddr 10.245.0.0/16 ip daddr $MOCK4 snat to $NODE4; }; }"
+	on_node sysctl -qw net.ipv4.conf.{all,default,eth0}.rp_filter=0
+	in_cloud sysctl -qw net.ipv4.conf.{all,default}.rp_filter=0
+}
+
 teardown() { lab_down; }
 teardown_file() { :; }
 
@@ -14,8 +22,6 @@ add_second_uplink() {
 	on_node ip link add eth1 index 30 type veth peer name eth1 index 31 netns cloud
 	in_cloud sh -c 'ip address add 10.1.0.1/24 dev eth1 && ip link set eth1 up'
 	on_node sh -c 'ip address add 10.1.0.2/24 dev eth1 && ip link set eth1 up'
-	# The node's source address stays good on both, so that connections survive the move.
-	in_cloud sysctl -qw net.ipv4.conf.{all,eth1}.rp_filter=0
 }
 
 # wire_pod POD ADDRESS GATEWAY: its eth0 exists already.

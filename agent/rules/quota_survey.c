@@ -11,7 +11,9 @@
 struct kept {
 	struct map_entry entry;
 	enum { KEPT_LIMIT_RANGE, KEPT_QUOTA, KEPT_POD, KEPT_VOLUME_CLAIM, KEPT_SERVICE } type;
-	json_t *json;
+	/* What matters of it, as JSON text: a tree would take ten times the memory. NULL once it is replaced.
+	 */
+	char *packed;
 	json_int_t copies;
 	/* Another object made it, or it stands for pods yet to be made. */
 	bool is_owned, is_template;
@@ -47,10 +49,10 @@ static int enter(struct quota_survey *survey, const char *name, struct space **r
 	return 0;
 }
 
-/* Takes `draft.json`. */
-static int keep(struct quota_survey *survey, const struct object *object, struct kept draft)
+/* Takes `part`. */
+static int keep(struct quota_survey *survey, const struct object *object, json_t *part, struct kept draft)
 {
-	CLEANUP(json_decref) json_t *json = draft.json;
+	CLEANUP(json_decref) json_t *json = part;
 	const size_t size = 2 * strlen(object->kind) + strlen(object->name) + 3;
 	CLEANUP(free) struct kept *kept = malloc(sizeof(*kept) + size);
 	struct space *space;
@@ -67,14 +69,17 @@ static int keep(struct quota_survey *survey, const struct object *object, struct
 	struct kept *earlier = MAP_FIND(&space->kept_by_name, kept->text, struct kept, entry), **slot;
 
 	if (earlier && JSON_AT(object->json, "metadata", "name")) {
-		json_decref(TAKE(earlier->json));
+		free(TAKE(earlier->packed));
 		map_remove(&space->kept_by_name, &earlier->entry);
 		earlier = NULL;
 	}
 	if (!(slot = LIST_ADD(&space->kept)))
 		return error_no_memory();
-	json = NULL;
 	*slot = TAKE(kept);
+	/* What cannot be written, such as binary text, is reported if the object turns out to be in a tree.
+	 */
+	if (!((*slot)->packed = json_dumps(json, JSON_COMPACT) ?: strdup("")))
+		return error_no_memory();
 	return earlier ? 0 : map_add(&space->kept_by_name, &(*slot)->entry, (*slot)->text);
 }
 
@@ -103,11 +108,10 @@ static int add_quota(struct quota_survey *survey, const struct object *object)
 	    !(survey->name_in_use =
 		      strndup(object->name, strlen(object->name) - strlen(QUOTA_ALLOCATED_SUFFIX))))
 		return error_no_memory();
-	return keep(
-		survey, object,
-		(struct kept){.type = KEPT_QUOTA,
-			      .json = json_pack("{sO* sO*}", "hard", JSON_AT(object->json, "spec", "hard"),
-						"used", JSON_AT(object->json, "status", "used"))});
+	return keep(survey, object,
+		    json_pack("{sO* sO*}", "hard", JSON_AT(object->json, "spec", "hard"), "used",
+			      JSON_AT(object->json, "status", "used")),
+		    (struct kept){.type = KEPT_QUOTA});
 }
 
 static const json_t *workload_spec(const struct object *object)
@@ -143,11 +147,9 @@ static int add_pods(struct quota_survey *survey, const struct object *object)
 
 	if (claims && json_object_set(pod, "claims", (json_t *)claims) < 0)
 		return error_no_memory();
-	return keep(survey, object,
-		    (struct kept){.type = KEPT_POD,
-				  .json = TAKE(pod),
-				  .copies = replicas_of(object),
-				  .is_template = is_template});
+	return keep(
+		survey, object, TAKE(pod),
+		(struct kept){.type = KEPT_POD, .copies = replicas_of(object), .is_template = is_template});
 }
 
 int quota_survey_add(struct quota_survey *survey, const struct object *object)
@@ -174,9 +176,13 @@ int quota_survey_add(struct quota_survey *survey, const struct object *object)
 	EACH (each, whole)
 		if (text_equal(object->kind, each->kind))
 			return keep(survey, object,
-				    (struct kept){.type = each->type,
-						  .json = json_incref((json_t *)object->json),
-						  .copies = 1});
+				    json_pack("{s{sO*} sO* sO*}", "metadata", "annotations",
+					      each->type == KEPT_VOLUME_CLAIM
+						      ? JSON_AT(object->json, "metadata", "annotations")
+						      : NULL,
+					      "spec", JSON_AT(object->json, "spec"), "status",
+					      JSON_AT(object->json, "status")),
+				    (struct kept){.type = each->type, .copies = 1});
 	return 0;
 }
 
@@ -195,22 +201,22 @@ static void tally_done(struct tally *tally)
 	amounts_done(&tally->reported);
 }
 
-static int tally_quota(struct tally *tally, const struct kept *kept)
+static int tally_quota(struct tally *tally, const struct kept *kept, const json_t *json)
 {
 	CLEANUP_DONE(amounts_done) struct amounts used = {0};
 	const char *suffix = text_after(kept->name, tally->budget_name);
 
 	if (!IS_ONE_OF(suffix, "", QUOTA_ALLOCATED_SUFFIX))
 		return 0;
-	TRY(amounts_read_quota(&used, JSON_AT(kept->json, "used")));
+	TRY(amounts_read_quota(&used, JSON_AT(json, "used")));
 	TRY(amounts_merge(&tally->reported, AMOUNTS_MAX, &used));
 	if (*suffix)
 		return 0;
 	tally->space->budget_origin = kept->origin;
-	return amounts_read_quota(&tally->budget, JSON_AT(kept->json, "hard"));
+	return amounts_read_quota(&tally->budget, JSON_AT(json, "hard"));
 }
 
-static int tally_usage(struct tally *tally, const struct kept *kept)
+static int tally_usage(struct tally *tally, const struct kept *kept, const json_t *json)
 {
 	CLEANUP_DONE(amounts_done) struct amounts usage = {0};
 	const json_t *claim;
@@ -221,10 +227,10 @@ static int tally_usage(struct tally *tally, const struct kept *kept)
 		return 0;
 	if (kept->copies < 0 || kept->copies > INT32_MAX)
 		return error_set(-EINVAL, "the number of replicas is out of range");
-	TRY(kept->type == KEPT_POD       ? quota_usage_of_pod(kept->json, &tally->defaults, &usage)
-	    : kept->type == KEPT_SERVICE ? quota_usage_of_service(kept->json, &usage)
-					 : quota_usage_of_volume_claim(kept->json, &usage));
-	json_array_foreach (JSON_AT(kept->json, "claims"), index, claim)
+	TRY(kept->type == KEPT_POD       ? quota_usage_of_pod(json, &tally->defaults, &usage)
+	    : kept->type == KEPT_SERVICE ? quota_usage_of_service(json, &usage)
+					 : quota_usage_of_volume_claim(json, &usage));
+	json_array_foreach (JSON_AT(json, "claims"), index, claim)
 		TRY(quota_usage_of_volume_claim(claim, &usage));
 	LIST_EACH (amount, &usage)
 		TRY(amounts_put(&tally->space->used, AMOUNTS_ADD, amount->resource,
@@ -236,10 +242,11 @@ static int tally_usage(struct tally *tally, const struct kept *kept)
 
 static int tally_kept(struct tally *tally, const struct kept *kept, struct unexamined_list *unexamined)
 {
-	const int result = kept->type == KEPT_LIMIT_RANGE
-				   ? container_defaults_add(&tally->defaults, kept->json)
-			   : kept->type == KEPT_QUOTA ? tally_quota(tally, kept)
-						      : tally_usage(tally, kept);
+	CLEANUP(json_decref) json_t *json = json_loads(kept->packed, 0, NULL);
+	const int result = !json ? error_set(-EINVAL, "it holds something that is not text")
+			   : kept->type == KEPT_LIMIT_RANGE ? container_defaults_add(&tally->defaults, json)
+			   : kept->type == KEPT_QUOTA       ? tally_quota(tally, kept, json)
+							    : tally_usage(tally, kept, json);
 
 	if (result >= 0 || result == -ENOMEM)
 		return result;
@@ -254,10 +261,10 @@ static int fill(struct quota_survey *survey, struct space *space, struct unexami
 	CLEANUP_DONE(tally_done) struct tally tally = {.budget_name = survey->budget_name, .space = space};
 
 	LIST_EACH (kept, &space->kept)
-		if ((*kept)->json && (*kept)->type == KEPT_LIMIT_RANGE)
+		if ((*kept)->packed && (*kept)->type == KEPT_LIMIT_RANGE)
 			TRY(tally_kept(&tally, *kept, unexamined));
 	LIST_EACH (kept, &space->kept)
-		if ((*kept)->json && (*kept)->type != KEPT_LIMIT_RANGE)
+		if ((*kept)->packed && (*kept)->type != KEPT_LIMIT_RANGE)
 			TRY(tally_kept(&tally, *kept, unexamined));
 	/* A quota's status speaks for the kinds that the input lacks. */
 	TRY(amounts_merge(&space->used, AMOUNTS_KEEP, &tally.reported));
@@ -326,7 +333,7 @@ void quota_survey_done(struct quota_survey *survey)
 {
 	MAP_EACH (space, &survey->spaces, struct space, entry) {
 		LIST_EACH (kept, &space->kept) {
-			json_decref((*kept)->json);
+			free((*kept)->packed);
 			free(*kept);
 		}
 		LIST_DONE(&space->kept);

@@ -142,6 +142,8 @@ static int admit(struct quota_request *request)
 			return WAITING;
 	}
 	TRY(quota_journal_reserve(term, proposal->key, &proposal->new));
+	if (proposal->key.kind > QUOTA_BUDGET)
+		quota_allocator_note_charge(term, proposal->key.namespace);
 	request->admitted = true;
 	request->revision = term->ledger.revision;
 	return WAITING;

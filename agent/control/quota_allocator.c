@@ -9,6 +9,10 @@
 enum {
 	GATHER_MS = 50,
 	NEWS_MS = 150,
+	/* Each pod changes the quota of every other member. In a burst, those writes would slow the pods,
+	 * which admission bounds anyway. So they wait for a pause, or this long. */
+	PAUSE_MS = 500,
+	BURST_MS = 3000,
 	RETRY_MS = 1000,
 };
 
@@ -231,13 +235,27 @@ static int mark_due(struct quota_allocator *allocator, struct quota_node *node)
 	return 0;
 }
 
+static int sweep_tree(struct quota_term *term, struct quota_node *root)
+{
+	struct quota_site *site = quota_sites_find(&term->allocator.sites, root->name);
+	const int64_t now_ms = clock_monotonic_ms();
+
+	if (site && now_ms - site->charged_ms < PAUSE_MS && now_ms - site->swept_ms < BURST_MS) {
+		quota_allocator_wake(term);
+		return 0;
+	}
+	if (site)
+		site->swept_ms = now_ms;
+	return mark_due(&term->allocator, root);
+}
+
 static int sweep(struct quota_term *term)
 {
 	struct quota_allocator *allocator = &term->allocator;
 
 	MAP_EACH (node, &term->ledger.stored.nodes, struct quota_node, entry)
 		if (node->changed && !quota_node_parent(node))
-			TRY(mark_due(allocator, node));
+			TRY(sweep_tree(term, node));
 	MAP_EACH (site, &allocator->sites, struct quota_site, entry) {
 		if (site->due)
 			TRY(enqueue(allocator, site));
@@ -272,6 +290,16 @@ int quota_allocator_hurry(struct quota_term *term, const char *namespace)
 	TRY(enqueue(&term->allocator, site));
 	pump(term);
 	return 0;
+}
+
+void quota_allocator_note_charge(struct quota_term *term, const char *namespace)
+{
+	struct quota_node *node = quota_tree_find(&term->ledger.stored, namespace);
+	struct quota_site *site =
+		node ? quota_sites_find(&term->allocator.sites, quota_node_root(node)->name) : NULL;
+
+	if (site)
+		site->charged_ms = clock_monotonic_ms();
 }
 
 bool quota_allocator_is_writing(const struct quota_term *term, const char *namespace)

@@ -24,6 +24,8 @@ struct quota_site {
 	/* The allocator's. */
 	bool due, queued, busy, warned;
 	int64_t not_before_ms;
+	/* Of a root: when its tree last admitted usage, and was last swept. */
+	int64_t charged_ms, swept_ms;
 	char namespace[];
 };
 

@@ -119,6 +119,8 @@ void quota_allocator_wake(struct quota_term *term);
 int quota_allocator_hurry(struct quota_term *term, const char *namespace);
 /* Whether one of its quotas is being written, by us or by Kubernetes in answer to a change. */
 bool quota_allocator_is_writing(const struct quota_term *term, const char *namespace);
+/* Usage was admitted there. */
+void quota_allocator_note_charge(struct quota_term *term, const char *namespace);
 void quota_allocator_done(struct quota_term *term);
 
 /* ---- quota_admission.c */

@@ -2,25 +2,13 @@
 #   make all lab-tools && sudo bats tests/bench/large_cluster.bats
 PODFENCE=${PODFENCE:-$BATS_TEST_DIRNAME/../../build/podfence}
 load ../lab/lab
-
-# create PODS: with 0, the namespaces.
-create() {
-	local options
-	options="header = \"Authorization: Bearer $(kubectl config view --raw -o 'jsonpath={.users[0].user.token}')\"
-		cacert = $LAB_HOME/tls.crt
-		output = /dev/null
-		fail"
-	jq -nr --argjson namespaces 5000 --argjson pods "$1" --arg server "https://$NODE4:6443" --arg options "$options" \
-		-f "$BATS_TEST_DIRNAME/large_cluster.jq" | tail -n +2 |
-		on_node curl --no-progress-meter --parallel --parallel-max 16 --fail-early --config -
-}
+load large_cluster
 
 setup_file() {
-	LAB_API_FLAGS=--disable-admission-plugins=ServiceAccount,PodSecurity lab_up api
-	job_stop kube-controller-manager
+	large_cluster_up
 	echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node"}}' | kubectl create -f -
-	create 0
-	create 250
+	large_cluster_create 5000 0
+	large_cluster_create 5000 250
 }
 
 scrape() { on_node curl -fsS "$@" http://127.0.0.1:9754/metrics; }

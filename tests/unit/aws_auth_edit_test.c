@@ -1,6 +1,6 @@
 #include "rules/aws_auth_edit.h"
 
-#include "unit/kube_checks.h"
+#include "unit/checks.h"
 
 #define IAM "arn:aws:iam::111122223333:"
 #define NODE_GROUPS "  - system:bootstrappers\n  - system:nodes\n"

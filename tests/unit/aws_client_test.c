@@ -2,7 +2,7 @@
 #include "control/aws_credentials.h"
 #include "control/aws_survey.h"
 #include "control/aws_xml.h"
-#include "unit/kube_checks.h"
+#include "unit/checks.h"
 
 static int clear_environment(void **state)
 {

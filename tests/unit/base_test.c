@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/loop.h"
 #include "base/map.h"
-#include "kube_checks.h"
+#include "checks.h"
 #include "report/prometheus.h"
 
 struct item {

@@ -1,7 +1,7 @@
 #include "node/cluster.h"
 
+#include "checks.h"
 #include "fake_api.h"
-#include "kube_checks.h"
 #include "node/cluster_objects.h"
 
 #define LIST(items) "{'metadata':{'resourceVersion':'1'},'items':[" items "]}"

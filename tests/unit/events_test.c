@@ -1,7 +1,7 @@
 #include "node/events.h"
 
+#include "checks.h"
 #include "fake_api.h"
-#include "kube_checks.h"
 
 #define EVENTS "/api/v1/namespaces/team/events"
 

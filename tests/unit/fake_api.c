@@ -9,8 +9,8 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "checks.h"
 #include "kube/buffer.h"
-#include "kube_checks.h"
 
 /* The certificate is for this name alone, so every connection tests tls-server-name. */
 #define SERVER_NAME "api.test"

@@ -1,7 +1,7 @@
 #include "kube/backoff.h"
 
 #include "base/list.h"
-#include "kube_checks.h"
+#include "checks.h"
 
 static void doubles_up_to_thirty_seconds(void **state)
 {

@@ -1,8 +1,8 @@
 #include "base/file.h"
+#include "checks.h"
 #include "fake_api.h"
 #include "kube/blocking.h"
 #include "kube/list.h"
-#include "kube_checks.h"
 
 static int get(struct fake_api *api, const char *path)
 {

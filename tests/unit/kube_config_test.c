@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "checks.h"
 #include "kube/config.h"
-#include "kube_checks.h"
 
 #define PEM "-----BEGIN X"
 #define PEM64 "LS0tLS1CRUdJTiBY"

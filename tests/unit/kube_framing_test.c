@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/list.h"
-#include "kube_checks.h"
+#include "checks.h"
 
 struct cutter {
 	struct kube_framer framer;

@@ -1,8 +1,8 @@
 #include "kube/watch.h"
 
+#include "checks.h"
 #include "fake_api.h"
 #include "kube/framing.h"
-#include "kube_checks.h"
 
 #define OBJECT(name, version) "{'metadata':{'name':'" name "','resourceVersion':'" version "'}}"
 #define PAGE(version, token, items)                                                                          \

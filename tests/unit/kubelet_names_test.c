@@ -1,6 +1,6 @@
 #include "guard/kubelet_names.h"
 
-#include "kube_checks.h"
+#include "checks.h"
 
 #define UID "0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0"
 #define SLICE_UID "0f1e2d3c_4b5a_6978_8796_a5b4c3d2e1f0"

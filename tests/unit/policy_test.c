@@ -1,6 +1,6 @@
 #include "model/policy.h"
 
-#include "kube_checks.h"
+#include "checks.h"
 
 static struct policy *parse(const char *text)
 {

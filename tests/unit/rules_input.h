@@ -3,7 +3,7 @@
 
 #include "base/yaml.h"
 #include "rules/phrase.h"
-#include "unit/kube_checks.h"
+#include "unit/checks.h"
 
 /* Reads formatted YAML. */
 #define YAML(...) yaml_for_test(PHRASE(__VA_ARGS__))

@@ -1,7 +1,7 @@
 #include "rules/selector.h"
 
 #include "base/list.h"
-#include "unit/kube_checks.h"
+#include "unit/checks.h"
 
 #define EXPRESSION(key, rest) "{'matchExpressions': [{'key': '" key "', 'operator': " rest "}]}"
 

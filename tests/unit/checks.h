@@ -1,4 +1,4 @@
-/* What the tests of the Kubernetes client share. */
+/* What the unit tests share. */
 #pragma once
 
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "kube_checks.h"
+#include "checks.h"
 
 char *with_double_quotes(const char *text)
 {

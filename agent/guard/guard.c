@@ -111,6 +111,9 @@ static int note_attachment(struct guard *guard)
 {
 	struct node_record *node = &guard->node;
 
+	/* The cluster may enforce by now, so the next agent must still report who ran meanwhile. */
+	if (guard->policy_file.fell_back && guard->policy->mode != POLICY_ENFORCE)
+		return 0;
 	if (guard->policy->mode == POLICY_DISABLED) {
 		if (TAKE_AND_SET(node->attached_ms, 0))
 			node->detached_ms = clock_wall_ms();

@@ -54,6 +54,7 @@ static bool read_file(struct policy_file *file, const struct maps *maps, struct 
 
 	file->read = file->seen;
 	file->improvised &= !good;
+	file->fell_back &= !good;
 	TEXT_COPY(file->error, good ? NULL : error_message());
 	if (!good)
 		log_error("the policy file is refused", "error", file->error);
@@ -78,8 +79,10 @@ int policy_file_start(struct policy_file *file, const struct maps *maps, struct 
 {
 	file->read = file->seen = look(file->path);
 	if ((file->prefer_pinned && policy_read_pinned(maps, policy) == 0) || read_file(file, maps, policy) ||
-	    policy_read_pinned(maps, policy) == 0 ||
-	    (file->fallback && read_and_pin(file, file->fallback, maps, policy) == 0))
+	    policy_read_pinned(maps, policy) == 0)
+		return 0;
+	file->fell_back = file->fallback && read_and_pin(file, file->fallback, maps, policy) == 0;
+	if (file->fell_back)
 		return 0;
 	/* Not pinned: it must not pass for a last good policy after a restart. */
 	file->improvised = true;

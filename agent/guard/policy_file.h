@@ -17,6 +17,8 @@ struct policy_file {
 	char error[PROBLEM_SIZE];
 	/* The built-in policy stands in for a file that has never been good. */
 	bool improvised;
+	/* The policy is the fallback, which may be out of date. */
+	bool fell_back;
 	struct stat seen, read;
 };
 

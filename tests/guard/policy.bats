@@ -150,3 +150,14 @@ would_deny() { metric "podfence_would_deny_total{namespace=\"${1%/*}\",pod=\"${1
 	agent_start --standby --metrics-addr 127.0.0.1:9754 --policy /var/lib/gone --fallback-policy "$POLICY"
 	expect_served team-a/app
 }
+
+@test "pods that ran under a fallback that only observes are reported by the next agent" {
+	guard_reset
+	policy_write 'mode: observe'
+	agent_start --standby --metrics-addr 127.0.0.1:9754 --policy /var/lib/gone --fallback-policy "$POLICY"
+	pod_add tenant/early
+	job_stop agent
+	agent_start
+	agent_status_is 'any(.findings[]; .check == "ran-unguarded" and .name == "early")' true
+	pod_remove tenant/early
+}

@@ -309,7 +309,8 @@ static void agrees_with_the_model_on_random_frames(void **state)
 
 #define FENCE_TEST(test) cmocka_unit_test_setup_teardown(test, load, unload)
 
-int main(void)
+/* An argument is a pattern for the tests to run. */
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		FENCE_TEST(drops_every_spelling_of_a_guarded_address),
@@ -330,5 +331,7 @@ int main(void)
 		FENCE_TEST(agrees_with_the_model_on_random_frames),
 	};
 
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

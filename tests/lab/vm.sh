@@ -12,6 +12,8 @@ set -euo pipefail
 # shellcheck source=tests/lab/common.sh
 source "${0%/*}/common.sh"
 PATH+=:/usr/sbin:/sbin
+# A test that starts a guest has bats' inner programs on its PATH, which would hide the real bats there.
+[[ -z ${BATS_LIBEXEC:-} ]] || PATH=${PATH//"$BATS_LIBEXEC:"/}
 
 name=6.1 init=shell disk=''
 while [[ ${1:-} == --* ]]; do

@@ -6,22 +6,16 @@
 #include "cmd/command.h"
 #include "cmd/help.h"
 
-/* Weak while the commands are being written: one that is absent ends up as NULL. */
-extern const struct command command_agent __attribute__((weak)), command_status __attribute__((weak)),
-	command_probe __attribute__((weak)), command_verify __attribute__((weak)),
-	command_denials __attribute__((weak)), command_audit __attribute__((weak)),
-	command_can_i __attribute__((weak)), command_who_can __attribute__((weak)),
-	command_uninstall __attribute__((weak)), command_install_unit __attribute__((weak)),
-	command_health __attribute__((weak)), command_completion __attribute__((weak)),
-	command_manual __attribute__((weak)), command_controller __attribute__((weak)),
-	command_quotas __attribute__((weak));
+extern const struct command command_agent, command_status, command_probe, command_verify, command_denials,
+	command_audit, command_can_i, command_who_can, command_controller, command_quotas, command_health,
+	command_uninstall, command_install_unit, command_completion, command_manual;
 
-static const struct command *const planned[] = {
-	&command_agent,  &command_status,    &command_probe,        &command_verify,     &command_denials,
-	&command_audit,  &command_can_i,     &command_who_can,      &command_controller, &command_quotas,
-	&command_health, &command_uninstall, &command_install_unit, &command_completion, &command_manual,
+const struct command *const commands[] = {
+	&command_agent,        &command_status,     &command_probe,  &command_verify,
+	&command_denials,      &command_audit,      &command_can_i,  &command_who_can,
+	&command_controller,   &command_quotas,     &command_health, &command_uninstall,
+	&command_install_unit, &command_completion, &command_manual, NULL,
 };
-const struct command *commands[ARRAY_SIZE(planned) + 1];
 
 static const struct command *find_command(const char *name)
 {
@@ -66,11 +60,6 @@ static int run(const char *program, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	const char *program = text_ends_with(argv[0], "kubectl-podfence") ? "kubectl podfence" : "podfence";
-	size_t count = 0;
-
-	EACH (command, planned)
-		if (*command)
-			commands[count++] = *command;
 
 	/* A closed pipe must not end a command before it has cleaned up. */
 	signal(SIGPIPE, SIG_IGN);

@@ -59,7 +59,7 @@ struct invocation {
 };
 
 /* The table in main.c, ended by NULL. */
-extern const struct command *commands[];
+extern const struct command *const commands[];
 
 /* The command's options in order; NULL past the last. */
 const struct command_option *command_option_at(const struct command *command, size_t index);

@@ -56,14 +56,27 @@ struct side {
 	const json_t *pod;
 	const char *key;
 	const struct amounts *defaults;
+	/* From each container's name to the resources in its status. */
+	const json_t *in_use;
 };
 
-static int read_container(const struct side *side, const json_t *container, const json_t *statuses,
-			  struct amounts *needs)
+/* A pod may have thousands of containers, too many to search its statuses for each. */
+static int index_statuses(const json_t *pod, json_t *in_use)
 {
 	const json_t *status;
 	size_t index;
 
+	EACH (list, container_lists)
+		json_array_foreach (JSON_AT(pod, "status", list->status_key), index, status)
+			if (JSON_AT(status, "resources") &&
+			    json_object_set(in_use, JSON_TEXT_OR_EMPTY(status, "name"),
+					    JSON_AT(status, "resources")) < 0)
+				return error_no_memory();
+	return 0;
+}
+
+static int read_container(const struct side *side, const json_t *container, struct amounts *needs)
+{
 	TRY(merge_list(needs, AMOUNTS_KEEP, JSON_AT(container, "resources", side->key)));
 	if (side->defaults) {
 		/* A request that is left out equals the limit, before any LimitRange is asked. */
@@ -71,10 +84,8 @@ static int read_container(const struct side *side, const json_t *container, cons
 		TRY(amounts_merge(needs, AMOUNTS_KEEP, side->defaults));
 	}
 	/* While it is resized, a container holds the larger of its two sizes. */
-	json_array_foreach (statuses, index, status)
-		if (text_equal(JSON_TEXT(status, "name"), JSON_TEXT(container, "name")))
-			return merge_list(needs, AMOUNTS_MAX, JSON_AT(status, "resources", side->key));
-	return 0;
+	return merge_list(needs, AMOUNTS_MAX,
+			  JSON_AT(side->in_use, JSON_TEXT_OR_EMPTY(container, "name"), side->key));
 }
 
 /* The most that runs at one time: an init container with the sidecars before it, or all that stay. */
@@ -88,8 +99,7 @@ static int read_side(const struct side *side, struct amounts *most)
 		json_array_foreach (json_object_get(spec, list->key), index, container) {
 			CLEANUP_DONE(amounts_done) struct amounts needs = {0};
 
-			TRY(read_container(side, container, JSON_AT(side->pod, "status", list->status_key),
-					   &needs));
+			TRY(read_container(side, container, &needs));
 			if (!list->is_init || text_equal(JSON_TEXT(container, "restartPolicy"), "Always")) {
 				TRY(amounts_merge(&staying, AMOUNTS_ADD, &needs));
 				continue;
@@ -114,12 +124,15 @@ static int add(struct amounts *usage, const char *prefix, const char *name, quan
 int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defaults, struct amounts *usage)
 {
 	CLEANUP_DONE(amounts_done) struct amounts requests = {0}, limits = {0}, overhead = {0};
+	CLEANUP(json_decref) json_t *in_use = json_object();
 
 	TRY(amounts_put(usage, AMOUNTS_ADD, "count/pods", QUANTITY_ONE));
 	if (IS_ONE_OF(JSON_TEXT(pod, "status", "phase"), "Succeeded", "Failed"))
 		return 0;
-	TRY(read_side(&(struct side){pod, "requests", defaults ? &defaults->requests : NULL}, &requests));
-	TRY(read_side(&(struct side){pod, "limits", defaults ? &defaults->limits : NULL}, &limits));
+	TRY(index_statuses(pod, in_use));
+	TRY(read_side(&(struct side){pod, "requests", defaults ? &defaults->requests : NULL, in_use},
+		      &requests));
+	TRY(read_side(&(struct side){pod, "limits", defaults ? &defaults->limits : NULL, in_use}, &limits));
 	TRY(merge_list(&overhead, AMOUNTS_KEEP, JSON_AT(pod, "spec", "overhead")));
 	TRY(amounts_merge(&requests, AMOUNTS_ADD, &overhead));
 	LIST_EACH (request, &requests)

@@ -343,12 +343,27 @@ static void a_pod_on_a_lost_node_stops_counting_after_its_grace(void **state)
 	assert_null(amounts_find(&quota_tree_find(&ledger.worst, "a")->used, "pods"));
 }
 
+static void a_container_that_is_resized_counts_for_its_larger_size(void **state)
+{
+	CLEANUP_DONE(quota_state_done) struct quota_state pod = {0};
+	CLEANUP(json_decref)
+	json_t *json = YAML("{spec: {containers: [{name: a, resources: {requests: {cpu: 1}}},"
+			    "  {name: b, resources: {requests: {cpu: 20}}}]},"
+			    " status: {containerStatuses: [{name: b, resources: {requests: {cpu: 10}}},"
+			    "  {name: a, resources: {requests: {cpu: 2}}}]}}");
+
+	(void)state;
+	assert_ok(quota_state_read(QUOTA_POD, json, &pod));
+	assert_string_equal(AMOUNT_TEXT("cpu", amounts_get(&pod.amounts, "requests.cpu")), "22");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(exactly_what_would_overdraw_a_subtree_is_refused),
 		cmocka_unit_test(no_outcome_of_what_was_admitted_overdraws_a_subtree),
 		cmocka_unit_test(a_pod_on_a_lost_node_stops_counting_after_its_grace),
+		cmocka_unit_test(a_container_that_is_resized_counts_for_its_larger_size),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

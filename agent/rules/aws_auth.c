@@ -29,15 +29,16 @@ static const char *fold_case(const char *arn, char folded[ARN_SIZE])
 	return folded;
 }
 
+/* The authenticator turns the YAML into JSON with sorted keys, and of several spellings Go keeps the last. */
 const json_t *aws_auth_field(json_t *item, const char *name)
 {
-	const json_t *found = NULL, *value;
-	const char *key;
+	const char *key, *last = NULL;
+	const json_t *value;
 
 	json_object_foreach (item, key, value)
-		if (strcasecmp(key, name) == 0 && !json_is_null(value))
-			found = value;
-	return found;
+		if (strcasecmp(key, name) == 0 && !json_is_null(value) && (!last || strcmp(key, last) > 0))
+			last = key;
+	return json_object_get(item, last);
 }
 
 static bool is_list_of_text(const json_t *list)

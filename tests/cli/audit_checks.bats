@@ -216,4 +216,5 @@ folded_into_admin() {
 	faults "mapRoles: \"[{rolearn: $role/a, $node, groups: [system:bootstrappers]}]\"" high 'cannot join'
 	faults "mapRoles: \"[{rolearn: $role/a, $node, groups: [system:nodes, ops]}]\"" high "node's groups: ops"
 	faults "mapRoles: \"[{rolearn: $role/a, $node}, {rolearn: $role/a, groups: [system:masters]}]\"" critical masters
+	faults "mapRoles: \"[{rolearn: $role/a, $node, groups: [system:masters], Groups: [system:nodes]}]\"" critical masters
 }

@@ -270,9 +270,9 @@ int move_finder_find(struct move_finder *finder, const struct holding *holding)
 			continue;
 		if (!*power->rule->names)
 			TRY(try_power(&attempt));
-		/* The empty name matches only requests that carry none, such as a create or a list. */
+		/* The empty name matches only requests that carry none. */
 		for (const char *const *name = power->rule->names; (attempt.name = *name); name++)
-			if (**name || text_equal(power->verb, "create"))
+			if (**name || power_needs_no_name(power))
 				TRY(try_power(&attempt));
 	}
 	return 0;

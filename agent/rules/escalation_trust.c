@@ -6,10 +6,8 @@
 
 /* These hold tenants, whatever is bound to them. */
 static const char *const crowds[] = {
-	"system:authenticated",
-	"system:unauthenticated",
-	"system:anonymous",
-	RBAC_ACCOUNTS_GROUP,
+	"system:authenticated",   "system:authenticated:oauth", "system:cattle:authenticated",
+	"system:unauthenticated", "system:anonymous",           RBAC_ACCOUNTS_GROUP,
 };
 
 /* The users and groups of Kubernetes and its distributions. */

@@ -1,6 +1,7 @@
 #include "rules/escalation_ways.h"
 
 #include "base/text.h"
+#include "base/words.h"
 
 #define WRITE "create", "patch", "update"
 #define EDIT "patch", "update"
@@ -27,7 +28,8 @@ static const struct way ways[] = {
 	{EFFECT_BECOME_ACCOUNT, false, {"create"}, "", "serviceaccounts", "token"},
 	{EFFECT_BECOME_ACCOUNT, false, {"impersonate"}, "", "serviceaccounts", NULL},
 	{EFFECT_TOKEN_SECRET, false, {"create"}, "", "secrets", NULL},
-	{EFFECT_READ_SECRETS, false, {"get", "list", "watch"}, "", "secrets", NULL},
+	{EFFECT_READ_SECRETS, false, {"get"}, "", "secrets", NULL},
+	{EFFECT_READ_SECRETS, false, {"list", "watch"}, "", "secrets", NULL},
 	{EFFECT_EDIT_CONFIG_MAP, false, {EDIT}, "", "configmaps", NULL},
 	{EFFECT_CREATE_NAMESPACE, true, {"create"}, "", "namespaces", NULL},
 	/* A request for Namespace X is in X. Its subresources write labels too. */
@@ -47,6 +49,16 @@ static const struct way ways[] = {
 	{EFFECT_VALIDATE, true, {WRITE}, ADMISSION, "validatingwebhookconfigurations", NULL},
 };
 
+static bool is_top_level_create(const struct way *way, const char *verb)
+{
+	return text_equal(verb, "create") && !way->subresource;
+}
+
+bool power_needs_no_name(const struct power *power)
+{
+	return is_top_level_create(power->way, power->verb) || IS_ONE_OF(power->verb, "list", "watch");
+}
+
 const char *way_opened_by(const struct way *way, const struct rbac_rule *rule)
 {
 	struct rbac_request request = {
@@ -54,8 +66,7 @@ const char *way_opened_by(const struct way *way, const struct rbac_rule *rule)
 
 	EACH (verb, way->verbs) {
 		/* A top-level create carries no name, so a rule that names objects never allows it. */
-		const bool nameless =
-			(text_equal(*verb, "create") && !way->subresource) || text_equal(*verb, "*");
+		const bool nameless = is_top_level_create(way, *verb) || text_equal(*verb, "*");
 
 		request.verb = *verb;
 		request.name = nameless ? NULL : *rule->names;

@@ -52,5 +52,7 @@ struct powers LIST_OF(struct power);
 
 /* Appends them, the most direct first. */
 int powers_of_role(const struct rbac_role *role, struct powers *powers);
+/* Whether a request that uses it can carry no object's name. */
+bool power_needs_no_name(const struct power *power);
 /* The verb by which a rule opens a way, or NULL. */
 const char *way_opened_by(const struct way *way, const struct rbac_rule *rule);

@@ -49,6 +49,24 @@ run_pods() { rule create '' pods; }
 	same "$(field rbac-escalation 'select(.name == "eve") | .fix')" 'Remove User eve from RoleBinding flux-system/eve'
 }
 
+@test "a rule for the empty name allows lists and creations, and nothing that carries a name" {
+	{
+		grant lister - "$(rule get,list '' secrets "''")"
+		grant creator kube-system "$(rule create '' pods "''")"
+		grant getter - "$(rule get '' secrets "''")" "$(rule create '' pods/exec "''")"
+	} >in.yaml
+	audit_exits 1 -f in.yaml
+	same "$(findings rbac)" 'rbac-escalation critical User /lister' 'rbac-escalation critical User kube-system/creator'
+}
+
+@test "the groups in which OpenShift and Rancher put every user are not trusted" {
+	for group in system:authenticated:oauth system:cattle:authenticated; do
+		binding ClusterRoleBinding everyone edit "kind: Group, name: '$group'"
+	done >in.yaml
+	audit_exits 1 -f in.yaml
+	same "$(findings rbac)" 'rbac-escalation critical Group /system:'{authenticated:oauth,cattle:authenticated}
+}
+
 @test "the worst way out is chosen, and of those the shortest" {
 	{
 		tenant a

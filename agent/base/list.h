@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "base/error.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
@@ -29,6 +31,16 @@
 		__typeof__(list_->items) grown_ =                                                            \
 			list_make_room(list_->items, list_->count, &list_->capacity, sizeof(*grown_));       \
 		grown_ ? (list_->items = grown_) + list_->count++ : NULL;                                    \
+	})
+
+/* Appends a value, or fails for lack of memory. The value is evaluated only once there is room, so it may
+ * TAKE. */
+#define LIST_PUSH(list, ...)                                                                                 \
+	({                                                                                                   \
+		__auto_type slot_ = LIST_ADD(list);                                                          \
+		if (slot_)                                                                                   \
+			*slot_ = __VA_ARGS__;                                                                \
+		slot_ ? 0 : error_no_memory();                                                               \
 	})
 
 /* Removes an element by moving the last one into its place. */

@@ -32,13 +32,7 @@ static int record(struct invocation *invocation, const struct command_option *op
 {
 	if (option->choices && !is_choice(option->choices, value))
 		return error_set(-EINVAL, "--%s takes %s, not \"%s\"", option->name, option->choices, value);
-
-	struct given_option *given = LIST_ADD(&invocation->given);
-
-	if (!given)
-		return error_no_memory();
-	*given = (struct given_option){option, value};
-	return 0;
+	return LIST_PUSH(&invocation->given, (struct given_option){option, value});
 }
 
 static int check_operands(const struct invocation *invocation)

@@ -225,12 +225,7 @@ int quota_admission_review(struct feature *base, struct review *review)
 	}
 	if (matters <= 0)
 		return 0;
-
-	struct quota_request **slot = LIST_ADD(&feature->requests);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = TAKE(request);
+	TRY(LIST_PUSH(&feature->requests, TAKE(request)));
 	review_defer(review);
 	quota_admission_wake(feature);
 	return 0;

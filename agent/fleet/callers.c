@@ -141,12 +141,7 @@ int callers_finish(struct callers *callers)
 	MAP_EACH (tally, &callers->by_workload, struct tally, entry) {
 		if (tally->caller.calls.last_ms < callers->since_ms)
 			continue;
-
-		struct caller *caller = LIST_ADD(&callers->denials->callers);
-
-		if (!caller)
-			return error_no_memory();
-		*caller = tally->caller;
+		TRY(LIST_PUSH(&callers->denials->callers, tally->caller));
 	}
 	LIST_SORT(&callers->denials->callers, compare_callers);
 	return 0;

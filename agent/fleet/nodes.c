@@ -47,12 +47,7 @@ static int add_node(struct fleet_nodes *nodes, const char *name, const json_t *o
 		.unsupported = find_obstacle(object),
 		.ready = !object || is_ready(object),
 	};
-	struct fleet_node *node = read.name && read.kernel && read.kubelet ? LIST_ADD(&nodes->list) : NULL;
-
-	if (!node)
-		return error_no_memory();
-	*node = read;
-	return 0;
+	return read.name && read.kernel && read.kubelet ? LIST_PUSH(&nodes->list, read) : error_no_memory();
 }
 
 int fleet_nodes_add(struct fleet_nodes *nodes, const char *name)

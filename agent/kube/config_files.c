@@ -30,13 +30,7 @@ int kubeconfig_files_add(struct kubeconfig_files *files, const char *path)
 			      !text_equal(JSON_TEXT(file.document, "kind") ?: "Config", "Config")))
 		return error_set(-EINVAL, "%s:%zu: not a kubeconfig", path,
 				 yaml_reader_document_line(file.reader));
-
-	struct kubeconfig_file *slot = LIST_ADD(files);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = TAKE_AND_SET(file, (struct kubeconfig_file){0});
-	return 0;
+	return LIST_PUSH(files, TAKE_AND_SET(file, (struct kubeconfig_file){0}));
 }
 
 void kubeconfig_files_done(struct kubeconfig_files *files)

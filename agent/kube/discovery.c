@@ -21,11 +21,7 @@ static int add_resource(struct discovery *discovery, struct api_resource resourc
 
 		const bool whole =
 			resource.group && resource.plural && resource.singular && resource.short_name;
-		struct api_resource *slot = whole ? LIST_ADD(&discovery->resources) : NULL;
-
-		if (!slot)
-			return error_no_memory();
-		*slot = resource;
+		TRY(whole ? LIST_PUSH(&discovery->resources, resource) : error_no_memory());
 	}
 	return 0;
 }

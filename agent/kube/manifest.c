@@ -81,13 +81,7 @@ static int take_item(struct yaml_item_sink *sink, json_t *json, size_t line)
 	}
 	if (!JSON_AT(json, "metadata"))
 		return 0;
-
-	struct waiting_item *item = LIST_ADD(&reading->waiting);
-
-	if (!item)
-		return error_no_memory();
-	*item = (struct waiting_item){json_incref(json), line};
-	return 0;
+	return LIST_PUSH(&reading->waiting, (struct waiting_item){json_incref(json), line});
 }
 
 static int give_document(struct reading *reading, json_t *json, size_t line)

@@ -8,12 +8,10 @@
 int node_gaps_add(struct node_gaps *gaps, const char *node, const char *reason, bool unsupported)
 {
 	CLEANUP(free) char *node_copy = strdup(node), *reason_copy = strdup(reason);
-	struct node_gap *gap = node_copy && reason_copy ? LIST_ADD(gaps) : NULL;
 
-	if (!gap)
-		return error_no_memory();
-	*gap = (struct node_gap){TAKE(node_copy), TAKE(reason_copy), unsupported};
-	return 0;
+	return node_copy && reason_copy
+		       ? LIST_PUSH(gaps, (struct node_gap){TAKE(node_copy), TAKE(reason_copy), unsupported})
+		       : error_no_memory();
 }
 
 static int compare_gaps(const struct node_gap *a, const struct node_gap *b)

@@ -78,11 +78,7 @@ static int choose_callers(FILE *out, const struct denials *denials, struct calle
 			continue;
 		}
 
-		struct caller *copy = LIST_ADD(chosen);
-
-		if (!copy)
-			return error_no_memory();
-		*copy = *caller;
+		TRY(LIST_PUSH(chosen, *caller));
 	}
 	LIST_SORT(chosen, compare_callers);
 	return 0;

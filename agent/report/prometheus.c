@@ -61,11 +61,7 @@ int prometheus_write_findings(FILE *out, const struct findings *findings)
 	uint64_t count = 0;
 
 	LIST_EACH (finding, findings) {
-		const struct finding **slot = LIST_ADD(&sorted);
-
-		if (!slot)
-			return error_no_memory();
-		*slot = finding;
+		TRY(LIST_PUSH(&sorted, finding));
 	}
 	LIST_SORT(&sorted, compare_series);
 	LIST_EACH (at, &sorted) {

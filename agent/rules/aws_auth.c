@@ -64,18 +64,9 @@ static int add_entry(struct aws_auth *auth, enum aws_auth_key key, size_t number
 		return error_set(-EINVAL, "in entry %zu, %s and username must be text", number, arn_field);
 	if (groups && !is_list_of_text(groups))
 		return error_set(-EINVAL, "in entry %zu, groups must be a list of names", number);
-
-	struct aws_auth_entry *entry = LIST_ADD(&auth->entries);
-
-	if (!entry)
-		return error_no_memory();
-	*entry = (struct aws_auth_entry){key,
-					 number,
-					 json_string_value(arn) ?: "",
-					 json_string_value(username) ?: "",
-					 groups,
-					 aws_auth_field(item, "sso")};
-	return 0;
+	return LIST_PUSH(&auth->entries, (struct aws_auth_entry){key, number, json_string_value(arn) ?: "",
+								 json_string_value(username) ?: "", groups,
+								 aws_auth_field(item, "sso")});
 }
 
 static int read_key(struct aws_auth *auth, enum aws_auth_key key, const json_t *text)

@@ -82,11 +82,11 @@ static int take_over(const struct baseline *baseline, int64_t now_ms, const stru
 
 	CLEANUP(free) char *reason = waiver ? strdup(JSON_TEXT(waiver, "reason")) : NULL;
 	CLEANUP(free) char *expires = waiver ? strdup(JSON_TEXT(waiver, "expires")) : NULL;
-	struct accepted_finding *slot = !waiver || (reason && expires) ? LIST_ADD(&audit->accepted) : NULL;
 
-	if (!slot)
-		return error_no_memory();
-	*slot = (struct accepted_finding){*finding, TAKE(reason), TAKE(expires)};
+	TRY(!waiver || (reason && expires)
+		    ? LIST_PUSH(&audit->accepted,
+				(struct accepted_finding){*finding, TAKE(reason), TAKE(expires)})
+		    : error_no_memory());
 	return 1;
 }
 

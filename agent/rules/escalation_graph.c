@@ -20,12 +20,7 @@ DEFINE_PLAIN_LIST(node_queue, struct graph_node *)
 
 static int enqueue(struct node_queue *queue, struct graph_node *node)
 {
-	struct graph_node **slot = LIST_ADD(queue);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = node;
-	return 0;
+	return LIST_PUSH(queue, node);
 }
 
 static struct graph_node *find_node(const struct graph *graph, const char *key)

@@ -33,12 +33,7 @@ enum severity outcome_severity(enum outcome outcome)
 static int reach_at(const struct attempt *attempt, enum outcome outcome, const char *namespace,
 		    const char *name)
 {
-	struct move *move = LIST_ADD(&attempt->finder->moves);
-
-	if (!move)
-		return error_no_memory();
-	*move = (struct move){attempt->power, outcome, namespace, name};
-	return 0;
+	return LIST_PUSH(&attempt->finder->moves, (struct move){attempt->power, outcome, namespace, name});
 }
 
 static int reach(const struct attempt *attempt, enum outcome outcome)

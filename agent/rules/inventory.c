@@ -116,13 +116,7 @@ static int add_pod(struct inventory *inventory, const struct object *object)
 		pod->powers.net_raw = pod->powers.privileged;
 	}
 	TRY(enter_namespace(inventory, object->namespace, &namespace));
-
-	struct pod **slot = LIST_ADD(&namespace->pods);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = TAKE(pod);
-	return 0;
+	return LIST_PUSH(&namespace->pods, TAKE(pod));
 }
 
 /* Fargate and virtual kubelets run no DaemonSet, and have no node whose credentials a pod could take. */
@@ -201,12 +195,7 @@ static int add_store_use(struct inventory *inventory, const struct object *objec
 	CLEANUP(free) char *title = secret_store_title(is_cluster ? "" : object->namespace, name);
 	const struct store_use use = {namespace, arena_copy(&inventory->arena, object->name),
 				      title ? arena_copy(&inventory->arena, title) : NULL, object->origin};
-	struct store_use *slot = use.name && use.store_title ? LIST_ADD(&inventory->store_uses) : NULL;
-
-	if (!slot)
-		return error_no_memory();
-	*slot = use;
-	return 0;
+	return use.name && use.store_title ? LIST_PUSH(&inventory->store_uses, use) : error_no_memory();
 }
 
 static int add_external_secret(struct inventory *inventory, const struct object *object)

@@ -9,12 +9,8 @@ static int add_label(struct label_index *index, const struct inventory_namespace
 		     const char *value)
 {
 	const char *label = arena_format(&index->arena, "%s=%s\n", key, value);
-	struct label_entry *entry = label ? LIST_ADD(&index->entries) : NULL;
 
-	if (!entry)
-		return error_no_memory();
-	*entry = (struct label_entry){label, namespace};
-	return 0;
+	return label ? LIST_PUSH(&index->entries, (struct label_entry){label, namespace}) : error_no_memory();
 }
 
 static int compare_entries(const struct label_entry *a, const struct label_entry *b)

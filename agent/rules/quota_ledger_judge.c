@@ -32,13 +32,9 @@ static int add_bounds(const struct trial *trial, struct quota_node *owner, struc
 {
 	TRY(quota_tree_sum(&trial->ledger->worst, owner));
 	LIST_EACH (budget, &owner->budget) {
-		struct bound *bound = LIST_ADD(bounds);
-
-		if (!bound)
-			return error_no_memory();
-		*bound = (struct bound){owner, budget, quota_node_figures(owner, budget),
-					amounts_get(taken_in(trial, owner), budget->resource),
-					amounts_get(&owner->sums.used, budget->resource)};
+		TRY(LIST_PUSH(bounds, (struct bound){owner, budget, quota_node_figures(owner, budget),
+						     amounts_get(taken_in(trial, owner), budget->resource),
+						     amounts_get(&owner->sums.used, budget->resource)}));
 	}
 	return 0;
 }

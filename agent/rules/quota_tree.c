@@ -89,12 +89,7 @@ static int climb(struct quota_node *node, uint64_t visit, struct quota_nodes *li
 			node->depth = link->parent->depth + 1;
 	}
 
-	struct quota_node **slot = LIST_ADD(lineage);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = node;
-	return 0;
+	return LIST_PUSH(lineage, node);
 }
 
 int quota_tree_lineage(struct quota_tree *tree, struct quota_node *node, struct quota_nodes *lineage)
@@ -125,12 +120,7 @@ static int join(struct quota_tree *tree, struct quota_node *child, struct quota_
 
 	if (result < 0)
 		return result == -ENOMEM ? result : 0;
-
-	struct quota_node **slot = LIST_ADD(&link->parent->children);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = child;
+	TRY(LIST_PUSH(&link->parent->children, child));
 	link->cut = false;
 	tree->cut_links--;
 	touch(tree, child);

@@ -48,12 +48,7 @@ void rbac_free(struct rbac *rbac)
 
 int rbac_rules_add(struct rbac_rules *rules, const struct rbac_rule *rule)
 {
-	const struct rbac_rule **slot = LIST_ADD(rules);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = rule;
-	return 0;
+	return LIST_PUSH(rules, rule);
 }
 
 struct rbac_role *rbac_model_role(const struct rbac *rbac, const char *namespace, const char *name)
@@ -97,12 +92,7 @@ static int link_binding(const struct rbac *rbac, struct rbac_binding *binding)
 			holder->is_cluster_admin = true;
 		if (held->count && compare_meaning(held->items[held->count - 1], binding) == 0)
 			continue;
-
-		const struct rbac_binding **slot = LIST_ADD(held);
-
-		if (!slot)
-			return error_no_memory();
-		*slot = binding;
+		TRY(LIST_PUSH(held, binding));
 		binding->subjects.items[kept++] = *subject;
 	}
 	binding->subjects.count = kept;

@@ -46,12 +46,7 @@ static void aggregation_done(struct aggregation *aggregation)
 
 static int role_list_add(struct role_list *list, const struct rbac_role *role)
 {
-	const struct rbac_role **slot = LIST_ADD(list);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = role;
-	return 0;
+	return LIST_PUSH(list, role);
 }
 
 static bool first_meeting(const struct aggregation *aggregation, struct mark *mark)
@@ -113,12 +108,7 @@ static int select_members(struct aggregation *aggregation, struct rbac_role *rol
 		if (*candidate == role || !selector_matches(selector, (*candidate)->labels) ||
 		    !first_meeting(aggregation, &aggregation->role_marks[(*candidate)->index]))
 			continue;
-
-		struct rbac_member *member = LIST_ADD(&role->members);
-
-		if (!member)
-			return error_no_memory();
-		*member = (struct rbac_member){*candidate, selector};
+		TRY(LIST_PUSH(&role->members, (struct rbac_member){*candidate, selector}));
 	}
 	return 0;
 }

@@ -204,12 +204,7 @@ static int read_subject(const struct reading *reading, struct rbac_binding *bind
 
 	const struct rbac_subject *subject =
 		find_subject(reading->rbac, text_equal(kind, "Group") ? RBAC_GROUP : RBAC_USER, name);
-	const struct rbac_subject **slot = subject ? LIST_ADD(&binding->subjects) : NULL;
-
-	if (!slot)
-		return error_no_memory();
-	*slot = subject;
-	return 0;
+	return subject ? LIST_PUSH(&binding->subjects, subject) : error_no_memory();
 }
 
 static int read_binding(const struct reading *reading)

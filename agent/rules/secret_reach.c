@@ -90,12 +90,7 @@ static int find_powers(struct reach *reach, const struct way *way, const char *c
 		reach->saw_operator_roles |= !text_equal(grant->rule->groups[0], "*");
 		if (is_noise(reach, grant))
 			continue;
-
-		struct power *power = LIST_ADD(&reach->powers);
-
-		if (!power)
-			return error_no_memory();
-		*power = (struct power){*grant, way, verb};
+		TRY(LIST_PUSH(&reach->powers, (struct power){*grant, way, verb}));
 	}
 	return 0;
 }

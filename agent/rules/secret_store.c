@@ -59,12 +59,7 @@ static int add_pattern(struct secret_store *store, const char *pattern)
 		return error_set(-EINVAL,
 				 "the pattern \"%s\" is not valid: Go has no lookaround or back reference",
 				 pattern);
-
-	pcre2_code **slot = LIST_ADD(&store->patterns);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = TAKE(code);
+	TRY(LIST_PUSH(&store->patterns, TAKE(code)));
 	return strings_add(&store->label_prefixes,
 			   PHRASE(NAME_LABEL "=%.*s", literal_prefix(pattern), pattern + (*pattern == '^')));
 }

@@ -1,9 +1,9 @@
 #include "base/arena.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 enum { BLOCK_SIZE = 32 * 1024, ALIGNMENT = 8 };
 
@@ -42,13 +42,8 @@ char *arena_copy(struct arena *arena, const char *text)
 
 char *arena_format(struct arena *arena, const char *format, ...)
 {
-	CLEANUP(free) char *text = NULL;
-	va_list arguments;
+	CLEANUP(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
 
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
-	va_end(arguments);
 	return text ? arena_copy(arena, text) : NULL;
 }
 

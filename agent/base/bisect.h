@@ -16,3 +16,11 @@
 		}                                                                                            \
 		low_;                                                                                        \
 	})
+
+/* In a sorted list, the `item` for which `order` is 0, or NULL. `order` is negative for those before it. */
+#define LIST_BISECT(list, item, order)                                                                       \
+	({                                                                                                   \
+		const size_t index_ = LIST_FIRST_NOT_BELOW(list, item, (order) < 0);                         \
+		const __auto_type item = index_ < (list)->count ? &(list)->items[index_] : NULL;             \
+		item && (order) == 0 ? item : NULL;                                                          \
+	})

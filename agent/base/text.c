@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/cleanup.h"
@@ -26,14 +25,7 @@ bool text_ends_with(const char *text, const char *suffix)
 
 char *text_format(const char *format, ...)
 {
-	va_list arguments;
-	char *text;
-
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
-	va_end(arguments);
-	return text;
+	return TEXT_FORMAT_ARGUMENTS(format);
 }
 
 void text_copy(char *to, size_t size, const char *text)
@@ -53,6 +45,13 @@ void text_write_printable(FILE *out, const char *text)
 		else
 			fprintf(out, "\\x%02x", (unsigned char)*text);
 	}
+}
+
+void text_write_line(FILE *out, const char *ours, const char *text)
+{
+	fputs(ours, out);
+	text_write_printable(out, text);
+	putc('\n', out);
 }
 
 char *text_printable(const char *text)

@@ -1,6 +1,7 @@
 /* Strings, and making other people's text safe to show. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -15,6 +16,22 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* A new string, or NULL when memory runs out. */
 PRINTF_LIKE(1) char *text_format(const char *format, ...);
+/* The same for the arguments that follow the calling function's `format`. */
+#define TEXT_FORMAT_ARGUMENTS(format)                                                                        \
+	({                                                                                                   \
+		va_list arguments_;                                                                          \
+		char *text_;                                                                                 \
+		va_start(arguments_, format);                                                                \
+		if (vasprintf(&text_, format, arguments_) < 0)                                               \
+			text_ = NULL;                                                                        \
+		va_end(arguments_);                                                                          \
+		text_;                                                                                       \
+	})
+
+static inline const char *text_plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
 
 /* Copies into an array, cutting what does not fit and zeroing the rest. NULL counts as empty. */
 #define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
@@ -23,7 +40,9 @@ void text_copy(char *to, size_t size, const char *text);
 /* Writes `text` with every byte outside printable ASCII as \xNN, so that it cannot drive a terminal, start
  * a line or pose as other text. */
 void text_write_printable(FILE *out, const char *text);
-/* The same as a new string, or NULL when memory runs out. */
+/* Writes `ours` as it is, then `text` in that way, and a newline. */
+void text_write_line(FILE *out, const char *ours, const char *text);
+/* The printable form as a new string, or NULL when memory runs out. */
 char *text_printable(const char *text);
 
 /* A stream that builds a string. Zeroed, it is closed. */

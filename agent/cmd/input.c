@@ -66,8 +66,6 @@ void input_print_errors(const struct audit *audit)
 		text_write_printable(stderr, item->file ?: item->kind);
 		if (item->line)
 			fprintf(stderr, ":%zu", item->line);
-		fputs(item->file || *item->kind ? ": " : "", stderr);
-		text_write_printable(stderr, item->reason);
-		putc('\n', stderr);
+		text_write_line(stderr, item->file || *item->kind ? ": " : "", item->reason);
 	}
 }

@@ -24,9 +24,7 @@ const struct command_option question_options[] = {
 
 static void warn(const char *text)
 {
-	fputs("podfence: warning: ", stderr);
-	text_write_printable(stderr, text);
-	putc('\n', stderr);
+	text_write_line(stderr, "podfence: warning: ", text);
 }
 
 static int visit(struct source *source, const struct object *object)

@@ -76,9 +76,7 @@ static int add_to_table(struct table *table, const struct quota_node *node, int 
 
 static void print_note(FILE *out, bool first, const char *text)
 {
-	fputs(first ? "\n" : "", out);
-	text_write_printable(out, text);
-	putc('\n', out);
+	text_write_line(out, first ? "\n" : "", text);
 }
 
 int quotas_report_table(FILE *out, const struct quota_survey *survey, const struct audit *audit)

@@ -53,9 +53,7 @@ static int delete_objects(struct kube_client *client, const char *namespace)
 	const int status = leftovers_delete(client, namespace, &deleted);
 
 	LIST_EACH (title, &deleted) {
-		fputs("deleted ", stdout);
-		text_write_printable(stdout, *title);
-		putchar('\n');
+		text_write_line(stdout, "deleted ", *title);
 	}
 	return status;
 }

@@ -6,10 +6,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "control/hold.h"
+#include "model/object.h"
 #include "rules/installation.h"
 #include "rules/placement.h"
-
-#define AGENT_SELECTOR "app.kubernetes.io/name=podfence,app.kubernetes.io/component=agent"
 
 /* Changes that come together are acted on together. */
 enum { BATCH_MS = 20 };
@@ -20,16 +19,9 @@ struct ready_agent {
 	int64_t created_ms, ready_ms;
 };
 
-static int64_t time_at(const json_t *object, const char *key)
-{
-	int64_t wall_ms;
-
-	return clock_parse_time(JSON_TEXT_OR_EMPTY(object, key), &wall_ms) < 0 ? 0 : wall_ms;
-}
-
 static int64_t creation_time(const json_t *object)
 {
-	return time_at(JSON_AT(object, "metadata"), "creationTimestamp");
+	return JSON_TIME_MS(object, "metadata", "creationTimestamp");
 }
 
 static void place(const struct hold_nodes *nodes, struct hold_node *node)
@@ -150,22 +142,10 @@ static void match(const struct hold_nodes *nodes, const struct ready_agent *agen
 				 clock_monotonic_ms() - node->joined_ms >= nodes->patience_ms;
 }
 
-static const json_t *ready_condition(const json_t *pod)
-{
-	const json_t *conditions = JSON_AT(pod, "status", "conditions"), *condition;
-	size_t index;
-
-	json_array_foreach (conditions, index, condition)
-		if (text_equal(JSON_TEXT(condition, "type"), "Ready") &&
-		    text_equal(JSON_TEXT(condition, "status"), "True"))
-			return condition;
-	return NULL;
-}
-
 static int on_agent(struct kube_watch_listener *listener, const char *key, json_t *object)
 {
 	struct hold_nodes *nodes = CONTAINER_OF(listener, struct hold_nodes, agent_listener);
-	const json_t *ready = ready_condition(object);
+	const json_t *ready = object_true_condition(object, "Ready");
 
 	on_agent_removed(listener, key);
 	if (!ready)
@@ -178,7 +158,7 @@ static int on_agent(struct kube_watch_listener *listener, const char *key, json_
 	*agent = (struct ready_agent){.key = strdup(key),
 				      .node = strdup(JSON_TEXT_OR_EMPTY(object, "spec", "nodeName")),
 				      .created_ms = creation_time(object),
-				      .ready_ms = time_at(ready, "lastTransitionTime")};
+				      .ready_ms = JSON_TIME_MS(ready, "lastTransitionTime")};
 	TRY(agent->key && agent->node ? map_add(&nodes->agents, &agent->entry, agent->key)
 				      : error_no_memory());
 	match(nodes, TAKE(agent));

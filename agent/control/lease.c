@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "control/reconciler.h"
+#include "model/object.h"
 
 #define ADDRESS_KEY "podfence/address"
 
@@ -137,7 +138,7 @@ static int create(struct lease *lease)
 	return reconciler_patch(&lease->reconciler, path, KUBE_APPLY_PATCH,
 				json_pack("{ss ss s{ss s{ss} s[{ss ss ss ss}]}}", "apiVersion",
 					  "coordination.k8s.io/v1", "kind", "Lease", "metadata", "name",
-					  CONTROLLER_NAME, "labels", "app.kubernetes.io/name", "podfence",
+					  CONTROLLER_NAME, "labels", APP_NAME_LABEL, "podfence",
 					  "ownerReferences", "apiVersion", "v1", "kind", "Secret", "name",
 					  CONTROLLER_NAME, "uid", owner));
 }
@@ -145,9 +146,10 @@ static int create(struct lease *lease)
 /* With a NULL holder, gives it up. The version makes it fail if another has written since. */
 static int write_holder(struct lease *lease, const char *holder)
 {
+	const int64_t now_ms = clock_wall_ms();
 	char now[CLOCK_TEXT_SIZE];
 
-	clock_format_time(clock_wall_ms(), now);
+	clock_format_time(now_ms, now);
 	lease->sent_ms = clock_monotonic_ms();
 	return reconciler_patch(
 		&lease->reconciler, lease->mirror.path, KUBE_MERGE_PATCH,
@@ -157,16 +159,15 @@ static int write_holder(struct lease *lease, const char *holder)
 			  (json_int_t)(lease->options.duration_ms + MS_PER_SECOND - 1) / MS_PER_SECOND,
 			  "renewTime",
 			  json_sprintf("%.*s.%03d000Z", (int)strlen(now) - 1, now,
-				       (int)(clock_wall_ms() % MS_PER_SECOND))));
+				       (int)(now_ms % MS_PER_SECOND))));
 }
 
 static bool was_abandoned(const struct lease *lease)
 {
-	int64_t renewed_ms;
+	const int64_t renewed_ms = JSON_TIME_MS(lease->mirror.object, "spec", "renewTime");
 
 	return *named_holder(lease) ||
-	       (clock_parse_time(JSON_TEXT_OR_EMPTY(lease->mirror.object, "spec", "renewTime"),
-				 &renewed_ms) == 0 &&
+	       (renewed_ms &&
 		clock_wall_ms() - renewed_ms > lease->options.duration_ms / RENEWALS_PER_DURATION);
 }
 

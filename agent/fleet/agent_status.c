@@ -1,6 +1,5 @@
 #include "fleet/agent_status.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 
 /* Far above a full node's status, and low enough for 32 answers at once. */
@@ -60,17 +59,10 @@ uint64_t agent_status_denied(const json_t *entry, enum layer layer)
 	return count_of(JSON_AT(entry, "denied", layer_name(layer)));
 }
 
-int64_t agent_status_time(const json_t *text)
-{
-	int64_t ms;
-
-	return json_is_string(text) && clock_parse_time(json_string_value(text), &ms) == 0 ? ms : 0;
-}
-
 struct calls agent_status_calls(const json_t *entry)
 {
 	struct calls calls = {.admitted = count_of(JSON_AT(entry, "admitted")),
-			      .last_ms = agent_status_time(JSON_AT(entry, "lastSeen"))};
+			      .last_ms = JSON_TIME_MS(entry, "lastSeen")};
 
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
 		calls.denied += agent_status_denied(entry, layer);

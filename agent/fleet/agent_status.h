@@ -19,5 +19,3 @@ struct pod_identity agent_status_identity(const json_t *entry);
 struct calls agent_status_calls(const json_t *entry);
 /* What one layer denied it. */
 uint64_t agent_status_denied(const json_t *entry, enum layer layer);
-/* An RFC 3339 time, or 0. */
-int64_t agent_status_time(const json_t *text);

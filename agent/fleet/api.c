@@ -1,18 +1,6 @@
 #include "fleet/api.h"
 
-#include <stdarg.h>
-
-/* The arguments after `format`, as a new string or NULL. */
-#define FORMAT_PATH(format)                                                                                  \
-	({                                                                                                   \
-		va_list arguments_;                                                                          \
-		char *path_;                                                                                 \
-		va_start(arguments_, format);                                                                \
-		if (vasprintf(&path_, format, arguments_) < 0)                                               \
-			path_ = NULL;                                                                        \
-		va_end(arguments_);                                                                          \
-		path_;                                                                                       \
-	})
+#include "base/text.h"
 
 struct pause {
 	struct loop_timer timer;
@@ -21,7 +9,7 @@ struct pause {
 
 int api_get(struct kube_client *client, json_t **object, const char *format, ...)
 {
-	CLEANUP(free) char *path = FORMAT_PATH(format);
+	CLEANUP(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
 
 	return path ? kube_get(client, path, object) : error_no_memory();
 }
@@ -29,7 +17,7 @@ int api_get(struct kube_client *client, json_t **object, const char *format, ...
 int api_create(struct kube_client *client, json_t *object, json_t **created, const char *format, ...)
 {
 	CLEANUP(json_decref) json_t *body = object;
-	CLEANUP(free) char *path = FORMAT_PATH(format);
+	CLEANUP(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
 
 	if (!path || !body)
 		return error_no_memory();
@@ -40,7 +28,7 @@ int api_create(struct kube_client *client, json_t *object, json_t **created, con
 int api_delete(struct kube_client *client, const char *format, ...)
 {
 	CLEANUP(json_decref) json_t *options = json_pack("{ss}", "propagationPolicy", "Background");
-	CLEANUP(free) char *path = FORMAT_PATH(format);
+	CLEANUP(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
 
 	if (!path || !options)
 		return error_no_memory();

@@ -3,10 +3,7 @@
 
 #include "base/error.h"
 #include "kube/blocking.h"
-
-#define NAME_LABEL "app.kubernetes.io/name"
-#define COMPONENT_LABEL "app.kubernetes.io/component"
-#define PODFENCE_SELECTOR NAME_LABEL "=podfence"
+#include "model/object.h"
 
 PRINTF_LIKE(3) int api_get(struct kube_client *client, json_t **object, const char *format, ...);
 /* Takes `object`; NULL is taken as a failed allocation. `created` may be NULL. */

@@ -104,7 +104,7 @@ static int note_blind_node(struct denials *denials, const char *node, const json
 int callers_add_node(struct callers *callers, const char *node, const json_t *status)
 {
 	struct denials *denials = callers->denials;
-	const int64_t since_ms = agent_status_time(JSON_AT(status, "watchingSince"));
+	const int64_t since_ms = JSON_TIME_MS(status, "watchingSince");
 	const struct calls unattributed = agent_status_calls(JSON_AT(status, "unattributed"));
 	const json_t *entry;
 	size_t index;

@@ -43,21 +43,10 @@ json_t *errand_pod_make(const struct errand_pod *pod, const struct errands_optio
 
 	/* A mesh's sidecar would answer every connection itself, and never end. */
 	return json_pack("{ss ss s{ss s{ss ss ss ss ss} s{ss} s[O*]} so}", "apiVersion", "v1", "kind", "Pod",
-			 "metadata", "name", pod->name, "labels", NAME_LABEL, "podfence", COMPONENT_LABEL,
-			 options->component, RUN_LABEL, options->run_id, "sidecar.istio.io/inject", "false",
-			 "istio.io/dataplane-mode", "none", "annotations", "linkerd.io/inject", "disabled",
-			 "ownerReferences", pod->owner, "spec", spec);
-}
-
-static const json_t *find_state(const json_t *pod)
-{
-	const json_t *container;
-	size_t index;
-
-	json_array_foreach (JSON_AT(pod, "status", "containerStatuses"), index, container)
-		if (text_equal(JSON_TEXT(container, "name"), "podfence"))
-			return JSON_AT(container, "state");
-	return NULL;
+			 "metadata", "name", pod->name, "labels", APP_NAME_LABEL, "podfence",
+			 APP_COMPONENT_LABEL, options->component, RUN_LABEL, options->run_id,
+			 "sidecar.istio.io/inject", "false", "istio.io/dataplane-mode", "none", "annotations",
+			 "linkerd.io/inject", "disabled", "ownerReferences", pod->owner, "spec", spec);
 }
 
 static void describe(const json_t *cause, char text[PROBLEM_SIZE])
@@ -70,7 +59,8 @@ static void describe(const json_t *cause, char text[PROBLEM_SIZE])
 
 bool errand_pod_has_ended(const json_t *pod, char text[PROBLEM_SIZE], struct errand_outcome *outcome)
 {
-	const json_t *state = find_state(pod), *ended = JSON_AT(state, "terminated"),
+	const json_t *container = json_find(JSON_AT(pod, "status", "containerStatuses"), "name", "podfence");
+	const json_t *state = JSON_AT(container, "state"), *ended = JSON_AT(state, "terminated"),
 		     *waiting = JSON_AT(state, "waiting");
 
 	*outcome = (struct errand_outcome){.failure = text, .message = ""};

@@ -57,7 +57,7 @@ int node_removal_stop_agents(struct kube_client *client, const struct node_remov
 	CLEANUP(json_decref) json_t *daemonset = NULL;
 	/* Helm leaves the pod of its test behind. */
 	CLEANUP(free)
-	char *selector = kube_escape(PODFENCE_SELECTOR "," COMPONENT_LABEL " in (agent,verify)");
+	char *selector = kube_escape(PODFENCE_SELECTOR "," APP_COMPONENT_LABEL " in (agent,verify)");
 	const int status = api_get(client, &daemonset, "/apis/apps/v1/namespaces/%s/daemonsets/podfence",
 				   removal->namespace);
 

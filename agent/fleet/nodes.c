@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "base/bisect.h"
 #include "base/text.h"
 #include "kube/list.h"
+#include "model/object.h"
 
 struct reader {
 	struct kube_visitor visitor;
@@ -12,29 +14,9 @@ struct reader {
 
 static const char *find_obstacle(const json_t *node)
 {
-	static const struct {
-		const char *label, *value, *obstacle;
-	} obstacles[] = {
-		{"kubernetes.io/os", "windows", "a Windows node"},
-		{"eks.amazonaws.com/compute-type", "fargate", "a Fargate node"},
-		{"type", "virtual-kubelet", "a virtual node"},
-	};
+	const char *system = JSON_TEXT(node, "metadata", "labels", "kubernetes.io/os");
 
-	EACH (known, obstacles)
-		if (text_equal(JSON_TEXT(node, "metadata", "labels", known->label), known->value))
-			return known->obstacle;
-	return NULL;
-}
-
-static bool is_ready(const json_t *node)
-{
-	const json_t *condition;
-	size_t index;
-
-	json_array_foreach (JSON_AT(node, "status", "conditions"), index, condition)
-		if (text_equal(JSON_TEXT(condition, "type"), "Ready"))
-			return text_equal(JSON_TEXT(condition, "status"), "True");
-	return false;
+	return text_equal(system, "windows") ? "a Windows node" : object_serverless_node(node);
 }
 
 static int add_node(struct fleet_nodes *nodes, const char *name, const json_t *object)
@@ -45,8 +27,9 @@ static int add_node(struct fleet_nodes *nodes, const char *name, const json_t *o
 		.kernel = arena_copy(&nodes->arena, JSON_TEXT_OR_EMPTY(info, "kernelVersion")),
 		.kubelet = arena_copy(&nodes->arena, JSON_TEXT_OR_EMPTY(info, "kubeletVersion")),
 		.unsupported = find_obstacle(object),
-		.ready = !object || is_ready(object),
+		.ready = !object || object_true_condition(object, "Ready"),
 	};
+
 	return read.name && read.kernel && read.kubelet ? LIST_PUSH(&nodes->list, read) : error_no_memory();
 }
 
@@ -64,11 +47,6 @@ static int visit_node(struct kube_visitor *visitor, json_t *object)
 static int compare_nodes(const struct fleet_node *a, const struct fleet_node *b)
 {
 	return strcmp(a->name, b->name);
-}
-
-static int compare_with_name(const void *name, const void *node)
-{
-	return strcmp(name, ((const struct fleet_node *)node)->name);
 }
 
 int fleet_nodes_read(struct kube_client *client, const char *selector, struct fleet_nodes *nodes)
@@ -89,25 +67,19 @@ int fleet_nodes_read(struct kube_client *client, const char *selector, struct fl
 static int visit_agent(struct kube_visitor *visitor, json_t *pod)
 {
 	struct fleet_nodes *nodes = CONTAINER_OF(visitor, struct reader, visitor)->nodes;
-	struct fleet_node *node = bsearch(JSON_TEXT_OR_EMPTY(pod, "spec", "nodeName"), nodes->list.items,
-					  nodes->list.count, sizeof(*node), compare_with_name);
-	const json_t *container;
-	size_t index;
+	const char *name = JSON_TEXT_OR_EMPTY(pod, "spec", "nodeName");
+	struct fleet_node *node = LIST_BISECT(&nodes->list, each, strcmp(each->name, name));
+	const json_t *container = json_find(JSON_AT(pod, "status", "containerStatuses"), "name", "agent");
 
 	if (!node)
 		return 0;
 	node->has_agent_pod = true;
 	/* During an upgrade both pods lead to the one port, but the old one is about to go. */
-	if (node->agent && JSON_AT(pod, "metadata", "deletionTimestamp"))
+	if (!JSON_AT(container, "state", "running") ||
+	    (node->agent && JSON_AT(pod, "metadata", "deletionTimestamp")))
 		return 0;
-	json_array_foreach (JSON_AT(pod, "status", "containerStatuses"), index, container) {
-		if (text_equal(JSON_TEXT(container, "name"), "agent") &&
-		    JSON_AT(container, "state", "running")) {
-			node->agent = arena_copy(&nodes->arena, JSON_TEXT_OR_EMPTY(pod, "metadata", "name"));
-			return node->agent ? 0 : error_no_memory();
-		}
-	}
-	return 0;
+	node->agent = arena_copy(&nodes->arena, JSON_TEXT_OR_EMPTY(pod, "metadata", "name"));
+	return node->agent ? 0 : error_no_memory();
 }
 
 int fleet_nodes_find_agents(struct kube_client *client, const char *namespace, struct fleet_nodes *nodes)

@@ -4,8 +4,6 @@
 #include "base/arena.h"
 #include "kube/client.h"
 
-#define AGENT_SELECTOR "app.kubernetes.io/name=podfence,app.kubernetes.io/component=agent"
-
 struct fleet_node {
 	const char *name, *kernel, *kubelet;
 	/* Why podfence cannot run on it, or NULL. */

@@ -79,7 +79,7 @@ static int visit_event(struct kube_visitor *visitor, json_t *event)
 	struct pod_story *story = CONTAINER_OF(visitor, struct event_reader, visitor)->story;
 	const bool denied = text_equal(JSON_TEXT(event, "reason"), "MetadataDenied");
 	const json_int_t count = json_integer_value(JSON_AT(event, "count"));
-	struct calls calls = {.last_ms = agent_status_time(JSON_AT(event, "lastTimestamp"))};
+	struct calls calls = {.last_ms = JSON_TIME_MS(event, "lastTimestamp")};
 
 	if (!denied && !text_equal(JSON_TEXT(event, "reason"), "MetadataWouldBeDenied"))
 		return 0;

@@ -29,17 +29,6 @@ int release_find_namespace(struct kube_client *client, const char *given, char n
 	return 0;
 }
 
-static const json_t *find_named(const json_t *array, const char *name)
-{
-	const json_t *item;
-	size_t index;
-
-	json_array_foreach (array, index, item)
-		if (text_equal(JSON_TEXT(item, "name"), name))
-			return item;
-	return NULL;
-}
-
 static long find_port(const json_t *container)
 {
 	const json_t *argument;
@@ -56,8 +45,8 @@ static long find_port(const json_t *container)
 
 static int read_token(struct kube_client *client, struct release *release)
 {
-	const char *name = JSON_TEXT(find_named(JSON_AT(release->spec, "volumes"), "metrics-token"), "secret",
-				     "secretName");
+	const char *name = JSON_TEXT(json_find(JSON_AT(release->spec, "volumes"), "name", "metrics-token"),
+				     "secret", "secretName");
 	CLEANUP(json_decref) json_t *secret = NULL;
 	gnutls_datum_t token;
 
@@ -83,8 +72,8 @@ static int read_token(struct kube_client *client, struct release *release)
 
 static int read_policy(struct kube_client *client, struct release *release)
 {
-	const char *name =
-		JSON_TEXT(find_named(JSON_AT(release->spec, "volumes"), "policy"), "configMap", "name");
+	const char *name = JSON_TEXT(json_find(JSON_AT(release->spec, "volumes"), "name", "policy"),
+				     "configMap", "name");
 	CLEANUP(json_decref) json_t *map = NULL;
 
 	if (name)
@@ -111,7 +100,7 @@ int release_read(struct kube_client *client, const char *given_namespace, struct
 				 release->namespace);
 	TRY(status);
 	release->spec = JSON_AT(release->daemonset, "spec", "template", "spec");
-	release->container = find_named(JSON_AT(release->spec, "containers"), "agent");
+	release->container = json_find(JSON_AT(release->spec, "containers"), "name", "agent");
 	if (!JSON_TEXT(release->container, "image"))
 		return error_set(-EINVAL, "the DaemonSet %s/podfence has no container named agent",
 				 release->namespace);

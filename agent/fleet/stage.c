@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "fleet/agent_status.h"
 #include "fleet/api.h"
 #include "kube/list.h"
 #include "model/object_name.h"
@@ -71,13 +70,13 @@ static int remove_abandoned(struct kube_client *client)
 	TRY(kube_list_all(
 		client,
 		&(struct kube_query){.path = "/api/v1/namespaces",
-				     .label_selector = PODFENCE_SELECTOR "," COMPONENT_LABEL "=verify"},
+				     .label_selector = PODFENCE_SELECTOR "," APP_COMPONENT_LABEL "=verify"},
 		&namespaces));
 	json_array_foreach (namespaces, index, namespace) {
 		const char *name = JSON_TEXT_OR_EMPTY(namespace, "metadata", "name");
 
 		if (verify_owns_namespace(name) && !JSON_AT(namespace, "metadata", "deletionTimestamp") &&
-		    agent_status_time(JSON_AT(namespace, "metadata", "creationTimestamp")) <
+		    JSON_TIME_MS(namespace, "metadata", "creationTimestamp") <
 			    clock_wall_ms() - ABANDONED_AFTER_MS)
 			TRY(api_delete(client, "/api/v1/namespaces/%s", name));
 	}
@@ -91,7 +90,7 @@ static int create_namespace(struct stage *stage, struct kube_client *client)
 	/* No lower level admits a hostNetwork pod. */
 	CLEANUP(json_decref)
 	json_t *body = json_pack("{s{ss s{ss ss ss ss ss}}}", "metadata", "name", stage->namespace, "labels",
-				 NAME_LABEL, "podfence", COMPONENT_LABEL, "verify",
+				 APP_NAME_LABEL, "podfence", APP_COMPONENT_LABEL, "verify",
 				 "pod-security.kubernetes.io/enforce", "privileged",
 				 "pod-security.kubernetes.io/audit", "privileged",
 				 "pod-security.kubernetes.io/warn", "privileged");

@@ -21,6 +21,7 @@ static int add_resource(struct discovery *discovery, struct api_resource resourc
 
 		const bool whole =
 			resource.group && resource.plural && resource.singular && resource.short_name;
+
 		TRY(whole ? LIST_PUSH(&discovery->resources, resource) : error_no_memory());
 	}
 	return 0;

@@ -1,6 +1,5 @@
 #include "model/audit.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -21,16 +20,11 @@ int unexamined_add(struct unexamined_list *list, struct unexamined_subject subje
 		.kind = strdup(subject.kind ?: ""),
 		.namespace = strdup(subject.namespace ?: ""),
 		.name = strdup(subject.name ?: ""),
+		.reason = TEXT_FORMAT_ARGUMENTS(reason),
 		.file = subject.origin.file ? strdup(subject.origin.file) : NULL,
 		.line = subject.origin.line,
 		.is_error = subject.is_error,
 	};
-	va_list arguments;
-
-	va_start(arguments, reason);
-	if (vasprintf(&item.reason, reason, arguments) < 0)
-		item.reason = NULL;
-	va_end(arguments);
 
 	const bool whole = item.kind && item.namespace && item.name && item.reason &&
 			   (item.file || !subject.origin.file);

@@ -72,7 +72,7 @@ static int read_items(struct parser *parser, const json_t *object, const char *k
 	json_t *item;
 	size_t index;
 
-	if (list && !json_is_array(list) && !json_is_null(list))
+	if (json_is_given(list) && !json_is_array(list))
 		return FAIL(parser, "%s must be a list", key);
 	json_array_foreach (list, index, item) {
 		parser->line = yaml_reader_item_line(parser->reader, list, index);
@@ -129,7 +129,7 @@ static int read_rule(struct parser *parser, json_t *item, struct policy_rules *r
 
 	const json_t *reason = enter_key(parser, item, "reason");
 
-	if (!reason || json_is_null(reason))
+	if (!json_is_given(reason))
 		return 0;
 	return json_is_string(reason) ? copy_text(reason, &rule->reason)
 				      : FAIL(parser, "reason must be text");

@@ -80,8 +80,9 @@ static void write_tile(FILE *out, const struct audit_tally *tally)
 		fprintf(out, "<li class='tile %s'><header><a href='#group-%zu'>", severity_name(tally->worst),
 			tally->first_group);
 		write_between(out, "<b>", namespace->name, "</b></a>");
-		fprintf(out, "<span>%zu finding%s, %s%s</span>", tally->findings, plural(tally->findings),
-			tally->findings > 1 ? "up to " : "", severity_name(tally->worst));
+		fprintf(out, "<span>%zu finding%s, %s%s</span>", tally->findings,
+			text_plural(tally->findings), tally->findings > 1 ? "up to " : "",
+			severity_name(tally->worst));
 	} else {
 		const char *tone = text_equal(namespace->level, "unknown") ? "unknown" : "good";
 

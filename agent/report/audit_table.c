@@ -34,9 +34,7 @@ static void print_chain(FILE *out, const struct finding *finding)
 	for (size_t i = 0; i < finding->chain_length; i++) {
 		fprintf(out, INDENT "%zu. ", i + 1);
 		text_write_printable(out, finding->chain[i].action);
-		fputs(" -> ", out);
-		text_write_printable(out, finding->chain[i].outcome);
-		putc('\n', out);
+		text_write_line(out, " -> ", finding->chain[i].outcome);
 		if (finding->chain[i].grant)
 			print_line(out, "   by ", finding->chain[i].grant);
 	}
@@ -91,7 +89,8 @@ static void print_findings(FILE *out, const struct audit_view *view)
 			fprintf(out,
 				"\n" INDENT
 				"And %zu more %s %s finding%s: -o html and -o json have them all.\n",
-				left_out, severity_name(first->severity), first->check, plural(left_out));
+				left_out, severity_name(first->severity), first->check,
+				text_plural(left_out));
 		shown = left_out = 0;
 	}
 }
@@ -183,9 +182,7 @@ static void print_unexamined(FILE *out, const struct unexamined_list *list)
 			fputs(": ", out);
 		}
 		audit_write_object(out, text_write_printable, item->kind, item->namespace, item->name);
-		fputs(*item->kind || *item->name ? ": " : "", out);
-		text_write_printable(out, item->reason);
-		putc('\n', out);
+		text_write_line(out, *item->kind || *item->name ? ": " : "", item->reason);
 	}
 	if (left_out)
 		fprintf(out, "  And %zu more: -o html and -o json have them all.\n", left_out);

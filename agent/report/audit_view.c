@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/bisect.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 
@@ -104,11 +105,6 @@ static int add_finding(struct audit_view *view, const struct finding *finding)
 	return shares_fixes ? add_key(view, by_fix, group) : 0;
 }
 
-static int compare_with_name(const void *name, const void *tally)
-{
-	return strcmp(name, ((const struct audit_tally *)tally)->namespace->name);
-}
-
 static int compare_tallies(const struct audit_tally *a, const struct audit_tally *b)
 {
 	const int rank_a = a->findings ? (int)a->worst : -1 - a->namespace->exempt;
@@ -120,8 +116,8 @@ static int compare_tallies(const struct audit_tally *a, const struct audit_tally
 static void tally_group(struct audit_view *view, size_t index)
 {
 	LIST_EACH (finding, &view->groups.items[index]->findings) {
-		struct audit_tally *tally = bsearch((*finding)->namespace, view->tallies.items,
-						    view->tallies.count, sizeof(*tally), compare_with_name);
+		struct audit_tally *tally = LIST_BISECT(&view->tallies, each,
+							strcmp(each->namespace->name, (*finding)->namespace));
 
 		if (tally && tally->findings++ == 0) {
 			tally->worst = (*finding)->severity;
@@ -141,7 +137,7 @@ int audit_view_make(struct audit_view *view, const struct audit *audit)
 			return error_no_memory();
 		tally->namespace = namespace;
 	}
-	for (size_t i = 0; view->tallies.count && i < view->groups.count; i++)
+	for (size_t i = 0; i < view->groups.count; i++)
 		tally_group(view, i);
 	LIST_SORT(&view->tallies, compare_tallies);
 	return 0;
@@ -185,14 +181,14 @@ void audit_write_place(FILE *out, audit_write_text *write, const char *file, siz
 
 void audit_write_input(FILE *out, audit_write_text *write, const struct audit *audit)
 {
-	fprintf(out, "Read %zu object%s", audit->objects, plural(audit->objects));
+	fprintf(out, "Read %zu object%s", audit->objects, text_plural(audit->objects));
 	if (audit->files)
-		fprintf(out, " in %zu file%s", audit->files, plural(audit->files));
+		fprintf(out, " in %zu file%s", audit->files, text_plural(audit->files));
 	fputs(" from ", out);
 	write(out, audit->input ?: "the input");
 	if (audit->passed_over.count)
 		fprintf(out, "; passed over %zu file%s with no Kubernetes object", audit->passed_over.count,
-			plural(audit->passed_over.count));
+			text_plural(audit->passed_over.count));
 	fputs(". Judged by ", out);
 	write(out, audit->policy ?: "the default policy");
 	putc('.', out);
@@ -206,7 +202,7 @@ void audit_write_verdict(FILE *out, const struct audit *audit)
 	if (audit_has_errors(audit))
 		fputs("Incomplete: some input could not be read. ", out);
 	if (failing)
-		fprintf(out, "%zu %sfinding%s", failing, fresh, plural(failing));
+		fprintf(out, "%zu %sfinding%s", failing, fresh, text_plural(failing));
 	else
 		fprintf(out, "No %sfinding", fresh);
 	fprintf(out, " at or above %s", severity_name(audit->fail_on));

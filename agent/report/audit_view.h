@@ -48,8 +48,3 @@ void audit_write_place(FILE *out, audit_write_text *write, const char *file, siz
 void audit_write_input(FILE *out, audit_write_text *write, const struct audit *audit);
 /* Whether the audit passes, and why, in a sentence. */
 void audit_write_verdict(FILE *out, const struct audit *audit);
-
-static inline const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}

@@ -64,7 +64,7 @@ static void print_coverage(FILE *out, const struct denials *denials)
 	char shortest[CLOCK_TEXT_SIZE], longest[CLOCK_TEXT_SIZE];
 
 	fprintf(out, "\nMode %s. %zu node%s answered", policy_mode_name(denials->policy->mode),
-		denials->nodes, PLURAL(denials->nodes));
+		denials->nodes, text_plural(denials->nodes));
 	if (denials->last_watching_ms) {
 		clock_format_span(MAX(now - denials->last_watching_ms, 0), shortest);
 		clock_format_span(MAX(now - denials->first_watching_ms, 0), longest);

@@ -77,7 +77,6 @@ static int choose_callers(FILE *out, const struct denials *denials, struct calle
 			print_left_out(out, caller, find_obstacle(caller));
 			continue;
 		}
-
 		TRY(LIST_PUSH(chosen, *caller));
 	}
 	LIST_SORT(chosen, compare_callers);

@@ -43,9 +43,7 @@ static void report_gaps(FILE *out, const struct node_gaps *gaps, bool unsupporte
 			fprintf(out, "\n%s\n", TAKE(heading));
 		fputs("  ", out);
 		text_write_printable(out, gap->node);
-		fputs(": ", out);
-		text_write_printable(out, gap->reason);
-		putc('\n', out);
+		text_write_line(out, ": ", gap->reason);
 	}
 }
 

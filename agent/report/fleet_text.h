@@ -5,8 +5,6 @@
 #include "base/json.h"
 #include "model/policy.h"
 
-#define PLURAL(count) ((count) == 1 ? "" : "s")
-
 /* "5m ago", or "" for 0. Returns `text`. */
 const char *fleet_text_age(int64_t wall_ms, char text[2 * CLOCK_TEXT_SIZE]);
 /* These give null for 0 and for an empty text, and NULL when memory runs out. */

@@ -60,9 +60,8 @@ int prometheus_write_findings(FILE *out, const struct findings *findings)
 	CLEANUP_DONE(finding_pointers_done) struct finding_pointers sorted = {0};
 	uint64_t count = 0;
 
-	LIST_EACH (finding, findings) {
+	LIST_EACH (finding, findings)
 		TRY(LIST_PUSH(&sorted, finding));
-	}
 	LIST_SORT(&sorted, compare_series);
 	LIST_EACH (at, &sorted) {
 		count++;

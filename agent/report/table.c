@@ -1,6 +1,5 @@
 #include "report/table.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/cleanup.h"
@@ -16,16 +15,9 @@ void table_head(struct table *table, const char *const titles[])
 
 void table_cell(struct table *table, const char *format, ...)
 {
-	CLEANUP(free) char *text = NULL;
-	CLEANUP(free) char *printable = NULL;
-	va_list arguments;
+	CLEANUP(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
+	CLEANUP(free) char *printable = text ? text_printable(*text ? text : "-") : NULL;
 
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
-	va_end(arguments);
-	if (text)
-		printable = text_printable(*text ? text : "-");
 	if (!printable || strings_add(&table->cells, printable) < 0)
 		table->failed = true;
 }

@@ -57,11 +57,12 @@ static void print_conclusion(FILE *out, const struct verification *verification)
 	LIST_EACH (node, &verification->nodes)
 		lagging += node->policy_hash[0] && !text_equal(node->policy_hash, verification->policy_hash);
 	if (lagging)
-		fprintf(out, "The latest policy has yet to reach %zu node%s.\n", lagging, PLURAL(lagging));
+		fprintf(out, "The latest policy has yet to reach %zu node%s.\n", lagging,
+			text_plural(lagging));
 	fprintf(out, "%s: the guard is proved on %zu of %zu node%s",
 		result_names[verification_conclude(verification)],
 		verification_count(verification, NODE_PROVED), verification->nodes.count,
-		PLURAL(verification->nodes.count));
+		text_plural(verification->nodes.count));
 	for (enum node_result result = NODE_PROVED + 1; result < NODE_RESULT_COUNT; result++)
 		if (verification_count(verification, result))
 			fprintf(out, "; %s: %zu", node_result_name(result),

@@ -75,7 +75,7 @@ static int read_key(struct aws_auth *auth, enum aws_auth_key key, const json_t *
 	json_t *item;
 	size_t index;
 
-	if (!text || json_is_null(text))
+	if (!json_is_given(text))
 		return 0;
 	if (!json_is_string(text))
 		return error_set(-EINVAL, "it must be text that holds a list, as after \"%s: |\"",

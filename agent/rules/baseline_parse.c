@@ -104,7 +104,7 @@ static int read_document(struct baseline *baseline, json_t *document, const stru
 		const json_t *list = JSON_AT(document, known->key);
 
 		*line = yaml_reader_key_line(reader, document, known->key);
-		if (list && !json_is_null(list) && !json_is_array(list))
+		if (json_is_given(list) && !json_is_array(list))
 			return error_set(-EINVAL, "%s must be a list", known->key);
 		json_array_foreach (list, index, item) {
 			const int result = known->read(baseline, item);

@@ -18,11 +18,6 @@ struct graph_node {
 
 DEFINE_PLAIN_LIST(node_queue, struct graph_node *)
 
-static int enqueue(struct node_queue *queue, struct graph_node *node)
-{
-	return LIST_PUSH(queue, node);
-}
-
 static struct graph_node *find_node(const struct graph *graph, const char *key)
 {
 	return MAP_FIND(&graph->nodes, key, struct graph_node, entry);
@@ -97,7 +92,7 @@ static int find_role(struct graph *graph, const struct move *move, struct node_q
 	if ((*node)->pending.role)
 		return 0;
 	(*node)->pending = (struct holding){.role = role, .namespace = move->namespace};
-	return enqueue(pending, *node);
+	return LIST_PUSH(pending, *node);
 }
 
 /* Leaves `node` NULL when nobody there has any right. */
@@ -180,7 +175,7 @@ static int settle(struct graph_node *node, struct route route, enum severity sev
 	if (!route.first || node->routes[route_index(severity)].first)
 		return 0;
 	node->routes[route_index(severity)] = route;
-	TRY(enqueue(queue, node));
+	TRY(LIST_PUSH(queue, node));
 	for (const struct graph_edge *edge = node->first_into; edge; edge = edge->next_into)
 		if (!edge->move.power)
 			TRY(settle(edge->from, route, severity, queue));

@@ -119,15 +119,10 @@ static int add_pod(struct inventory *inventory, const struct object *object)
 	return LIST_PUSH(&namespace->pods, TAKE(pod));
 }
 
-/* Fargate and virtual kubelets run no DaemonSet, and have no node whose credentials a pod could take. */
+/* A serverless one has no credentials that a pod could take. */
 static int add_node(struct inventory *inventory, const struct object *object)
 {
-	const json_t *labels = JSON_AT(object->json, "metadata", "labels");
-
-	if (text_equal(JSON_TEXT(labels, "eks.amazonaws.com/compute-type"), "fargate") ||
-	    text_equal(JSON_TEXT(labels, "type"), "virtual-kubelet"))
-		return 0;
-	return strings_add(&inventory->nodes, object->name);
+	return object_serverless_node(object->json) ? 0 : strings_add(&inventory->nodes, object->name);
 }
 
 static int add_config_map(struct inventory *inventory, const struct object *object)
@@ -195,6 +190,7 @@ static int add_store_use(struct inventory *inventory, const struct object *objec
 	CLEANUP(free) char *title = secret_store_title(is_cluster ? "" : object->namespace, name);
 	const struct store_use use = {namespace, arena_copy(&inventory->arena, object->name),
 				      title ? arena_copy(&inventory->arena, title) : NULL, object->origin};
+
 	return use.name && use.store_title ? LIST_PUSH(&inventory->store_uses, use) : error_no_memory();
 }
 
@@ -239,7 +235,7 @@ static int check_names(const struct object *object)
 
 	if (!*object->name)
 		return error_set(-EINVAL, "metadata.name is missing or is not text");
-	if (namespace && !json_is_null(namespace) && !json_is_string(namespace))
+	if (json_is_given(namespace) && !json_is_string(namespace))
 		return error_set(-EINVAL, "metadata.namespace is not text; put quotes around it");
 	return 0;
 }

@@ -121,23 +121,12 @@ static struct workload find_workload(const char *kind, const char *name, const j
 	return workload;
 }
 
-static bool has_condition(const json_t *json, const char *type)
-{
-	const json_t *conditions = JSON_AT(json, "status", "conditions"), *condition;
-	size_t index;
-
-	json_array_foreach (conditions, index, condition)
-		if (text_equal(JSON_TEXT(condition, "type"), type))
-			return text_equal(JSON_TEXT(condition, "status"), "True");
-	return false;
-}
-
 static bool has_finished(const char *kind, const json_t *json)
 {
 	const json_t *replicas = JSON_AT(json, "spec", "replicas");
 
 	if (text_equal(kind, "Job"))
-		return has_condition(json, "Complete") || has_condition(json, "Failed");
+		return object_true_condition(json, "Complete") || object_true_condition(json, "Failed");
 	if (text_equal(kind, "ReplicaSet"))
 		return replicas && json_integer_value(replicas) == 0 &&
 		       find_controller(JSON_AT(json, "metadata"));
@@ -247,10 +236,10 @@ int pod_reduce(const char *kind, const json_t *json, const char *namespace, stru
 		.security = pod_security_examine(template),
 		.powers = pod_powers_examine(template),
 		.is_template = !is_pod,
-		.ready = is_pod && has_condition(json, "Ready"),
+		.ready = is_pod && object_true_condition(json, "Ready"),
 		.finished = has_finished(kind, json),
-		.labelled_agent = text_equal(JSON_TEXT(labels, "app.kubernetes.io/name"), "podfence") &&
-				  text_equal(JSON_TEXT(labels, "app.kubernetes.io/component"), "agent"),
+		.labelled_agent = object_is_labelled_ours(template) &&
+				  text_equal(JSON_TEXT(labels, APP_COMPONENT_LABEL), "agent"),
 	};
 
 	if (!draft.finished && !draft.powers.host_network)

@@ -105,7 +105,7 @@ int amounts_read(struct amounts *amounts, const json_t *list)
 	const json_t *json;
 	int outcome = 0;
 
-	if (list && !json_is_null(list) && !json_is_object(list))
+	if (json_is_given(list) && !json_is_object(list))
 		return error_set(-EINVAL, "amounts of resources must be a mapping");
 	json_object_foreach ((json_t *)list, resource, json) {
 		quantity value = 0;

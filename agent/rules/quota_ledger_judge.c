@@ -31,11 +31,10 @@ static const struct amounts *taken_in(const struct trial *trial, const struct qu
 static int add_bounds(const struct trial *trial, struct quota_node *owner, struct bounds *bounds)
 {
 	TRY(quota_tree_sum(&trial->ledger->worst, owner));
-	LIST_EACH (budget, &owner->budget) {
+	LIST_EACH (budget, &owner->budget)
 		TRY(LIST_PUSH(bounds, (struct bound){owner, budget, quota_node_figures(owner, budget),
 						     amounts_get(taken_in(trial, owner), budget->resource),
 						     amounts_get(&owner->sums.used, budget->resource)}));
-	}
 	return 0;
 }
 

@@ -88,7 +88,6 @@ static int climb(struct quota_node *node, uint64_t visit, struct quota_nodes *li
 		if (link->parent->depth >= node->depth)
 			node->depth = link->parent->depth + 1;
 	}
-
 	return LIST_PUSH(lineage, node);
 }
 

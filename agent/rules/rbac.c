@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/bisect.h"
 #include "base/text.h"
 #include "rules/rbac_model.h"
 
@@ -44,11 +45,6 @@ void rbac_free(struct rbac *rbac)
 	LIST_DONE(&rbac->subjects);
 	arena_done(&rbac->arena);
 	free(rbac);
-}
-
-int rbac_rules_add(struct rbac_rules *rules, const struct rbac_rule *rule)
-{
-	return LIST_PUSH(rules, rule);
 }
 
 struct rbac_role *rbac_model_role(const struct rbac *rbac, const char *namespace, const char *name)
@@ -128,16 +124,10 @@ const struct rbac_bindings *rbac_bindings(const struct rbac *rbac)
 
 struct rbac_bindings rbac_bindings_in(const struct rbac_bindings *bindings, const char *namespace)
 {
-	size_t first = 0, end = bindings->count;
+	const size_t first =
+		LIST_FIRST_NOT_BELOW(bindings, binding, strcmp((*binding)->namespace, namespace) < 0);
+	size_t end = first;
 
-	while (first < end) {
-		const size_t middle = first + (end - first) / 2;
-
-		if (strcmp(bindings->items[middle]->namespace, namespace) < 0)
-			first = middle + 1;
-		else
-			end = middle;
-	}
 	while (end < bindings->count && text_equal(bindings->items[end]->namespace, namespace))
 		end++;
 	return (struct rbac_bindings){.items = end > first ? bindings->items + first : NULL,

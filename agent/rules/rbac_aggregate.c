@@ -44,11 +44,6 @@ static void aggregation_done(struct aggregation *aggregation)
 	arena_done(&aggregation->arena);
 }
 
-static int role_list_add(struct role_list *list, const struct rbac_role *role)
-{
-	return LIST_PUSH(list, role);
-}
-
 static bool first_meeting(const struct aggregation *aggregation, struct mark *mark)
 {
 	return TAKE_AND_SET(mark->pass, aggregation->pass) != aggregation->pass;
@@ -78,13 +73,13 @@ static int index_labels(struct aggregation *aggregation)
 
 	LIST_EACH (role, &aggregation->rbac->roles)
 		if (!*(*role)->namespace)
-			TRY(role_list_add(&aggregation->cluster_roles, *role));
+			TRY(LIST_PUSH(&aggregation->cluster_roles, *role));
 	LIST_SORT(&aggregation->cluster_roles, compare_roles);
 	LIST_EACH (role, &aggregation->cluster_roles) {
 		json_object_foreach ((*role)->labels, label, value) {
 			struct label_bearers *bearers = find_bearers(aggregation, label, value);
 
-			TRY(bearers ? role_list_add(&bearers->roles, *role) : error_no_memory());
+			TRY(bearers ? LIST_PUSH(&bearers->roles, *role) : error_no_memory());
 		}
 	}
 	return 0;
@@ -140,7 +135,7 @@ static int take_rules(struct aggregation *aggregation, const struct rbac_role *f
 
 		if (first_meeting(aggregation, mark)) {
 			mark->rule = *rule;
-			TRY(rbac_rules_add(into, *rule));
+			TRY(LIST_PUSH(into, *rule));
 		}
 	}
 	return 0;
@@ -151,7 +146,7 @@ static int gather(struct aggregation *aggregation, const struct rbac_role *role,
 	aggregation->pass++;
 	aggregation->queue.count = 0;
 	first_meeting(aggregation, &aggregation->role_marks[role->index]);
-	TRY(role_list_add(&aggregation->queue, role));
+	TRY(LIST_PUSH(&aggregation->queue, role));
 	for (size_t i = 0; i < aggregation->queue.count; i++) {
 		const struct rbac_role *reached = aggregation->queue.items[i];
 
@@ -159,7 +154,7 @@ static int gather(struct aggregation *aggregation, const struct rbac_role *role,
 			TRY(take_rules(aggregation, reached, rules));
 		LIST_EACH (member, &reached->members)
 			if (first_meeting(aggregation, &aggregation->role_marks[member->role->index]))
-				TRY(role_list_add(&aggregation->queue, member->role));
+				TRY(LIST_PUSH(&aggregation->queue, member->role));
 	}
 	return rules->count ? 0 : take_rules(aggregation, role, rules);
 }
@@ -172,7 +167,7 @@ static int keep_stored(const struct aggregation *aggregation, const struct rbac_
 	LIST_EACH (rule, &role->rules) {
 		const struct mark *mark = &aggregation->rule_marks[(*rule)->meaning];
 
-		TRY(rbac_rules_add(rules, mark->pass == aggregation->pass ? mark->rule : *rule));
+		TRY(LIST_PUSH(rules, mark->pass == aggregation->pass ? mark->rule : *rule));
 	}
 	return 0;
 }

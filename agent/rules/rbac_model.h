@@ -20,7 +20,6 @@ struct rbac {
 };
 
 struct rbac_role *rbac_model_role(const struct rbac *rbac, const char *namespace, const char *name);
-int rbac_rules_add(struct rbac_rules *rules, const struct rbac_rule *rule);
 
 /* Adds the roles and bindings that every API server makes. */
 int rbac_stock_add(struct rbac *rbac);

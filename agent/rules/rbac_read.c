@@ -101,7 +101,7 @@ static int read_rule(const struct reading *reading, struct rbac_role *role, cons
 	rule->role = role;
 	rule->number = number;
 	rule->origin = reading->origin;
-	return rbac_rules_add(&role->rules, rule);
+	return LIST_PUSH(&role->rules, rule);
 }
 
 static struct rbac_role *new_role(const struct reading *reading)
@@ -204,6 +204,7 @@ static int read_subject(const struct reading *reading, struct rbac_binding *bind
 
 	const struct rbac_subject *subject =
 		find_subject(reading->rbac, text_equal(kind, "Group") ? RBAC_GROUP : RBAC_USER, name);
+
 	return subject ? LIST_PUSH(&binding->subjects, subject) : error_no_memory();
 }
 

@@ -6,16 +6,11 @@
 
 #define REFUSE(...) error_set(-EINVAL, __VA_ARGS__)
 
-static bool is_set(const json_t *value)
-{
-	return value && !json_is_null(value);
-}
-
 static int check_text(const json_t *object, const char *key, bool required)
 {
 	const json_t *value = JSON_AT(object, key);
 
-	if (is_set(value) && !json_is_string(value))
+	if (json_is_given(value) && !json_is_string(value))
 		return REFUSE("%s must be a string; put quotes around it", key);
 	if (json_string_length(value) > RBAC_NAME_LIMIT)
 		return REFUSE("%s is longer than %d bytes", key, RBAC_NAME_LIMIT);
@@ -26,7 +21,7 @@ static int check_list(const json_t *object, const char *key)
 {
 	const json_t *list = JSON_AT(object, key);
 
-	return is_set(list) && !json_is_array(list) ? REFUSE("%s must be a list", key) : 0;
+	return json_is_given(list) && !json_is_array(list) ? REFUSE("%s must be a list", key) : 0;
 }
 
 /* Returns whether there are any. */
@@ -37,7 +32,7 @@ static int check_words(const json_t *rule, const char *key)
 
 	TRY(check_list(rule, key));
 	json_array_foreach (JSON_AT(rule, key), index, word)
-		if (is_set(word) && !json_is_string(word))
+		if (json_is_given(word) && !json_is_string(word))
 			return REFUSE("%s must hold strings; put quotes around item %zu", key, index + 1);
 	return index > 0;
 }

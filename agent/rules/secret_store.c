@@ -70,7 +70,7 @@ static int read_texts(struct secret_store *store, const json_t *condition, const
 	const json_t *list = JSON_AT(condition, key), *item;
 	size_t index;
 
-	if (list && !json_is_null(list) && !json_is_array(list))
+	if (json_is_given(list) && !json_is_array(list))
 		return error_set(-EINVAL, "%s must be a list", key);
 	json_array_foreach (list, index, item)
 		TRY(json_is_string(item) ? add(store, json_string_value(item))
@@ -128,7 +128,7 @@ static int read_conditions(struct secret_store *store, const json_t *conditions)
 	const json_t *condition;
 	size_t index;
 
-	if (conditions && !json_is_null(conditions) && !json_is_array(conditions))
+	if (json_is_given(conditions) && !json_is_array(conditions))
 		return error_set(-EINVAL, "spec.conditions must be a list");
 	if (json_array_size(conditions) == 0) {
 		CLEANUP(json_decref) json_t *everything = json_object();
@@ -140,7 +140,7 @@ static int read_conditions(struct secret_store *store, const json_t *conditions)
 
 		TRY(read_texts(store, condition, "namespaces", add_name));
 		TRY(read_texts(store, condition, "namespaceRegexes", add_pattern));
-		if (selector && !json_is_null(selector))
+		if (json_is_given(selector))
 			TRY(add_selector(store, selector));
 	}
 	return 0;

@@ -23,11 +23,6 @@ static const struct comparison *find_comparison(const json_t *expression)
 	return NULL;
 }
 
-static bool is_absent(const json_t *value)
-{
-	return !value || json_is_null(value);
-}
-
 /* Kubernetes decodes a null label value as the empty string. */
 static const char *label_text(const json_t *value)
 {
@@ -56,9 +51,9 @@ static const char *selector_fault(const json_t *selector)
 
 	if (!json_is_object(selector))
 		return "it is not a mapping";
-	if (!is_absent(labels) && !json_is_object(labels))
+	if (json_is_given(labels) && !json_is_object(labels))
 		return "matchLabels is not a mapping";
-	if (!is_absent(expressions) && !json_is_array(expressions))
+	if (json_is_given(expressions) && !json_is_array(expressions))
 		return "matchExpressions is not a list";
 	json_object_foreach (labels, key, value)
 		if (!label_text(value))

@@ -19,6 +19,13 @@ gnutls_datum_t tls_datum(const char *text)
 	return (gnutls_datum_t){(unsigned char *)text, (unsigned)strlen(text)};
 }
 
+int tls_take_text(gnutls_datum_t datum, char **text)
+{
+	*text = strndup(datum.data ? (const char *)datum.data : "", datum.size);
+	gnutls_free(datum.data);
+	return *text ? 0 : error_no_memory();
+}
+
 int tls_credentials_new(const char *certificate, const char *key, struct tls_credentials **result)
 {
 	CLEANUP(tls_credentials_release)

@@ -21,3 +21,5 @@ int tls_credentials_apply(const struct tls_credentials *credentials, gnutls_sess
 int tls_check(int code);
 /* Borrows a string. */
 gnutls_datum_t tls_datum(const char *text);
+/* Frees what GnuTLS gave, and gives it as a new string. */
+int tls_take_text(gnutls_datum_t datum, char **text);

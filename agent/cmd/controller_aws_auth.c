@@ -45,8 +45,7 @@ static int read_discovery(const struct invocation *invocation, struct aws_discov
 	/* It becomes part of a host's name. */
 	if (!region || !*region || region[strspn(region, "abcdefghijklmnopqrstuvwxyz0123456789-")])
 		return error_set(-EINVAL, "--aws-cluster needs an --aws-region such as eu-west-1");
-	TRY(invocation_duration_ms(invocation, "aws-interval", &settings->interval_ms));
-	return settings->interval_ms > 0 ? 0 : error_set(-EINVAL, "--aws-interval must be more than 0");
+	return invocation_duration_ms(invocation, "aws-interval", &settings->interval_ms);
 }
 
 static void settings_done(struct aws_auth_settings *settings)

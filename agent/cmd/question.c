@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "cmd/cluster_options.h"
 #include "cmd/input.h"
 #include "rules/phrase.h"
@@ -69,8 +70,7 @@ static void take_as_typed(struct question *question, char *type)
 static void place_request(struct question *question, const struct api_resource *resource)
 {
 	struct rbac_request *request = &question->request;
-	const bool on_collection = text_equal(request->verb, "create") || text_equal(request->verb, "list") ||
-				   text_equal(request->verb, "watch");
+	const bool on_collection = IS_ONE_OF(request->verb, "create", "list", "watch");
 
 	if (resource->namespaced || text_equal(request->verb, "bind"))
 		return;
@@ -118,26 +118,14 @@ static int read_resource(struct question *question, const char *operand)
 
 static void warn_of_slips(const struct rbac_request *request)
 {
-	static const char *const verbs[] = {"*",           "get",     "list",
-					    "watch",       "create",  "update",
-					    "patch",       "delete",  "deletecollection",
-					    "use",         "bind",    "escalate",
-					    "impersonate", "approve", "sign",
-					    "attest",      "proxy"};
-	static const char *const subresources[] = {
-		"exec",  "attach", "log",   "portforward", "ephemeralcontainers",
-		"proxy", "token",  "scale", "status"};
-	bool known = false;
-
-	EACH (verb, verbs)
-		known = known || text_equal(*verb, request->verb);
-	if (!known)
+	if (!IS_ONE_OF(request->verb, "*", "get", "list", "watch", "create", "update", "patch", "delete",
+		       "deletecollection", "use", "bind", "escalate", "impersonate", "approve", "sign",
+		       "attest", "proxy"))
 		warn(PHRASE("\"%s\" is not a known verb", request->verb));
-	EACH (subresource, subresources)
-		if (text_equal(*subresource, request->name) && !request->subresource)
-			warn(PHRASE(
-				"asking about the object named \"%s\"; for the subresource, use --subresource %s",
-				request->name, request->name));
+	if (!request->subresource && IS_ONE_OF(request->name, "exec", "attach", "log", "portforward",
+					       "ephemeralcontainers", "proxy", "token", "scale", "status"))
+		warn(PHRASE("asking about the object named \"%s\"; for the subresource, use --subresource %s",
+			    request->name, request->name));
 }
 
 static int read_request(struct question *question, const char *namespace)

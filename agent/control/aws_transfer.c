@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "control/aws_xml.h"
+#include "kube/endpoint.h"
 
 enum { CONNECT_SECONDS = 10, TRANSFER_SECONDS = 60, JSON_LIMIT = 1 << 20, XML_LIMIT = 64 << 20 };
 enum { STATUS_OK = 200, STATUS_NOT_FOUND = 404, STATUS_THROTTLED = 429, STATUS_SERVER_FAULT = 500 };
@@ -30,22 +31,6 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *context)
 	return size;
 }
 
-static int add_header(struct aws_transfer *transfer, const char *name, const char *value)
-{
-	if (!value)
-		return 0;
-	if (strpbrk(value, "\r\n"))
-		return error_set(-EINVAL, "the value for %s has a line break in it", name);
-
-	CLEANUP(free) char *line = text_format("%s: %s", name, value);
-	struct curl_slist *longer = line ? curl_slist_append(transfer->headers, line) : NULL;
-
-	if (!longer)
-		return error_no_memory();
-	transfer->headers = longer;
-	return 0;
-}
-
 static int check_options(CURLcode code)
 {
 	return code ? error_set(-EINVAL, "libcurl: %s", curl_easy_strerror(code)) : 0;
@@ -61,7 +46,8 @@ static int prepare_url(struct aws_transfer *transfer, const struct aws_request *
 		return error_no_memory();
 	if (request->xml_fields) {
 		TRY(aws_xml_new(request->xml_fields, &transfer->xml));
-		TRY(add_header(transfer, "Content-Type", "application/x-www-form-urlencoded; charset=utf-8"));
+		TRY(kube_add_header(&transfer->headers,
+				    "Content-Type: ", "application/x-www-form-urlencoded; charset=utf-8"));
 		TRY(check_options(curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->text)));
 	}
 	if (authorities) {
@@ -107,7 +93,8 @@ int aws_transfer_prepare(struct aws_transfer *transfer, const struct aws_request
 	if (!scope)
 		return error_no_memory();
 	/* libcurl signs this header, but does not add it. */
-	TRY(add_header(transfer, "X-Amz-Security-Token", credentials->token));
+	if (credentials->token)
+		TRY(kube_add_header(&transfer->headers, "X-Amz-Security-Token: ", credentials->token));
 	TRY(prepare_service(transfer, request, region));
 	return check_options(curl_easy_setopt(transfer->easy, CURLOPT_AWS_SIGV4, scope)
 				     ?: curl_easy_setopt(transfer->easy, CURLOPT_USERNAME, credentials->key_id)
@@ -119,7 +106,8 @@ int aws_transfer_prepare_sign_in(struct aws_transfer *transfer, const struct aws
 {
 	if (!sign_in->url)
 		return prepare_service(transfer, &sign_in->request, region);
-	TRY(add_header(transfer, "Authorization", sign_in->authorization));
+	if (sign_in->authorization)
+		TRY(kube_add_header(&transfer->headers, "Authorization: ", sign_in->authorization));
 	TRY(prepare_url(transfer, &sign_in->request, sign_in->url));
 	/* The agent is on this node, and its token is not for a proxy's eyes. */
 	return check_options(curl_easy_setopt(transfer->easy, CURLOPT_NOPROXY, "*"));

@@ -54,19 +54,12 @@ static int describe(gnutls_x509_crt_t certificate, gnutls_x509_privkey_t key, co
 	return tls_check(set_host(certificate, host));
 }
 
-static char *take_text(gnutls_datum_t datum)
-{
-	char *text = datum.data ? strndup((const char *)datum.data, datum.size) : NULL;
-
-	gnutls_free(datum.data);
-	return text;
-}
-
 int certificate_make(const char *host, char **certificate_pem, char **key_pem)
 {
 	CLEANUP(gnutls_x509_privkey_deinit) gnutls_x509_privkey_t key = NULL;
 	CLEANUP(gnutls_x509_crt_deinit) gnutls_x509_crt_t certificate = NULL;
-	gnutls_datum_t public_part = {0}, private_part = {0};
+	CLEANUP(free) char *public_text = NULL;
+	gnutls_datum_t pem;
 
 	TRY(tls_check(gnutls_x509_privkey_init(&key)));
 	TRY(tls_check(gnutls_x509_privkey_generate(key, GNUTLS_PK_ECDSA,
@@ -74,16 +67,11 @@ int certificate_make(const char *host, char **certificate_pem, char **key_pem)
 	TRY(tls_check(gnutls_x509_crt_init(&certificate)));
 	TRY(describe(certificate, key, host));
 	TRY(tls_check(gnutls_x509_crt_sign2(certificate, certificate, key, GNUTLS_DIG_SHA256, 0)));
-	gnutls_x509_crt_export2(certificate, GNUTLS_X509_FMT_PEM, &public_part);
-	gnutls_x509_privkey_export2(key, GNUTLS_X509_FMT_PEM, &private_part);
-
-	CLEANUP(free) char *public_text = take_text(public_part);
-	CLEANUP(free) char *private_text = take_text(private_part);
-
-	if (!public_text || !private_text)
-		return error_no_memory();
+	TRY(tls_check(gnutls_x509_crt_export2(certificate, GNUTLS_X509_FMT_PEM, &pem)));
+	TRY(tls_take_text(pem, &public_text));
+	TRY(tls_check(gnutls_x509_privkey_export2(key, GNUTLS_X509_FMT_PEM, &pem)));
+	TRY(tls_take_text(pem, key_pem));
 	*certificate_pem = TAKE(public_text);
-	*key_pem = TAKE(private_text);
 	return 0;
 }
 

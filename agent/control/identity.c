@@ -3,6 +3,7 @@
 #include <gnutls/crypto.h>
 #include <string.h>
 
+#include "base/base64.h"
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
@@ -17,30 +18,16 @@ static const char *const slot_names[IDENTITY_SLOTS] = {"previous", "current", "n
 
 static char *encode(const char *text)
 {
-	const gnutls_datum_t plain = tls_datum(text ?: "");
-	gnutls_datum_t encoded;
+	char *encoded;
 
-	if (!text || gnutls_base64_encode2(&plain, &encoded) < 0)
-		return NULL;
-
-	char *result = strndup((const char *)encoded.data, encoded.size);
-
-	gnutls_free(encoded.data);
-	return result;
+	return text && base64_encode(text, &encoded) == 0 ? encoded : NULL;
 }
 
-static json_t *decode_document(const char *text)
+static json_t *decode_document(const char *encoded)
 {
-	const gnutls_datum_t encoded = tls_datum(text);
-	gnutls_datum_t plain;
+	CLEANUP(free) char *text = NULL;
 
-	if (!*text || gnutls_base64_decode2(&encoded, &plain) < 0)
-		return NULL;
-
-	json_t *document = json_loadb((const char *)plain.data, plain.size, 0, NULL);
-
-	gnutls_free(plain.data);
-	return document;
+	return base64_decode(encoded, &text) < 0 ? NULL : json_loads(text, 0, NULL);
 }
 
 static void write_hex(const unsigned char bytes[SECRET_SIZE], char text[SECRET_TEXT_SIZE])

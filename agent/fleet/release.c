@@ -1,8 +1,8 @@
 #include "fleet/release.h"
 
-#include <gnutls/gnutls.h>
 #include <string.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "fleet/api.h"
 #include "model/object_name.h"
@@ -48,26 +48,17 @@ static int read_token(struct kube_client *client, struct release *release)
 	const char *name = JSON_TEXT(json_find(JSON_AT(release->spec, "volumes"), "name", "metrics-token"),
 				     "secret", "secretName");
 	CLEANUP(json_decref) json_t *secret = NULL;
-	gnutls_datum_t token;
+	CLEANUP(free) char *token = NULL;
 
 	if (!name)
 		return 0;
 	TRY_WITH(api_get(client, &secret, "/api/v1/namespaces/%s/secrets/%s", release->namespace, name),
 		 "cannot read the agents' token");
-
-	const char *encoded = JSON_TEXT_OR_EMPTY(secret, "data", "token");
-
-	if (!*encoded ||
-	    gnutls_base64_decode2(&(gnutls_datum_t){(unsigned char *)encoded, (unsigned)strlen(encoded)},
-				  &token) < 0)
+	if (base64_decode(JSON_TEXT_OR_EMPTY(secret, "data", "token"), &token) < 0 || !*token)
 		return error_set(-EINVAL, "the Secret %s/%s has no token", release->namespace, name);
-	release->token_header = text_format("X-Podfence-Token: %.*s", (int)token.size, token.data);
-	gnutls_free(token.data);
-	if (!release->token_header)
-		return error_no_memory();
 	/* A token that came from a file often ends in a newline. */
-	release->token_header[strcspn(release->token_header, "\r\n")] = '\0';
-	return 0;
+	release->token_header = text_format("X-Podfence-Token: %.*s", (int)strcspn(token, "\r\n"), token);
+	return release->token_header ? 0 : error_no_memory();
 }
 
 static int read_policy(struct kube_client *client, struct release *release)

@@ -57,24 +57,13 @@ int kube_advance(struct kube_client *client)
 	return 0;
 }
 
-int kube_send(struct kube_client *client, const struct kube_request *request, struct kube_response *response)
+int kube_send_json(struct kube_client *client, const struct kube_request *request, json_t **object)
 {
 	CLEANUP_DONE(kube_future_done) struct kube_future future = {0};
 
 	TRY(kube_future_start(client, &future, request));
-
-	const int result = kube_future_wait(client, &future);
-
-	*response = TAKE_AND_SET(future.response, (struct kube_response){0});
-	return result;
-}
-
-int kube_send_json(struct kube_client *client, const struct kube_request *request, json_t **object)
-{
-	CLEANUP_DONE(kube_response_done) struct kube_response response = {0};
-
-	TRY(kube_send(client, request, &response));
-	return object ? TRY_WITH(kube_response_json(&response, object), "%s", request->path) : 0;
+	TRY(kube_future_wait(client, &future));
+	return object ? TRY_WITH(kube_response_json(&future.response, object), "%s", request->path) : 0;
 }
 
 int kube_get(struct kube_client *client, const char *path, json_t **object)

@@ -1,8 +1,8 @@
 #include "kube/config_entries.h"
 
-#include <gnutls/gnutls.h>
 #include <string.h>
 
+#include "base/base64.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -20,7 +20,6 @@ static int read_pem(const struct kubeconfig_section *section, const char *key, s
 {
 	char data_key[32];
 	CLEANUP(free) char *encoded = NULL;
-	gnutls_datum_t decoded;
 
 	snprintf(data_key, sizeof(data_key), "%s-data", key);
 	TRY(kubeconfig_path(section, key, &pem->file));
@@ -29,13 +28,8 @@ static int read_pem(const struct kubeconfig_section *section, const char *key, s
 		return check_readable(section, key, pem->file);
 	if (pem->file)
 		return kubeconfig_error(section, key, "both %s and %s are set", key, data_key);
-	if (gnutls_base64_decode2(&(gnutls_datum_t){(unsigned char *)encoded, (unsigned)strlen(encoded)},
-				  &decoded) < 0)
+	if (base64_decode(encoded, &pem->text) < 0)
 		return kubeconfig_error(section, data_key, "%s is not base64", data_key);
-	pem->text = strndup((const char *)decoded.data, decoded.size);
-	gnutls_free(decoded.data);
-	if (!pem->text)
-		return error_no_memory();
 	if (!strstr(pem->text, "-----BEGIN "))
 		return kubeconfig_error(section, data_key, "%s does not hold PEM", data_key);
 	return 0;
@@ -97,27 +91,20 @@ static int read_cluster(const struct kubeconfig_section *cluster, struct kube_co
 static int describe_cluster(const struct kubeconfig_section *cluster, struct kube_config *config)
 {
 	CLEANUP(free) char *file_text = NULL;
-	gnutls_datum_t encoded = {0};
-	json_t *extension, *settings = NULL;
-	size_t index;
+	CLEANUP(free) char *encoded = NULL;
+	const json_t *extension = json_find(kubeconfig_field(cluster, "extensions"), "name",
+					    "client.authentication.k8s.io/exec");
 
-	json_array_foreach (kubeconfig_field(cluster, "extensions"), index, extension)
-		if (text_equal(JSON_TEXT(extension, "name"), "client.authentication.k8s.io/exec"))
-			settings = JSON_AT(extension, "extension");
 	if (config->authority.file)
 		TRY(file_read(config->authority.file, AUTHORITY_SIZE_LIMIT, &file_text, NULL));
-
-	char *pem = file_text ?: config->authority.text;
-
-	if (pem && gnutls_base64_encode2(&(gnutls_datum_t){(unsigned char *)pem, (unsigned)strlen(pem)},
-					 &encoded) < 0)
-		return error_no_memory();
+	if (has_pem(&config->authority))
+		TRY(base64_encode(file_text ?: config->authority.text, &encoded));
 	config->plugin.cluster = json_pack(
 		"{s:s, s:s*, s:s*, s:s*, s:o*, s:o*, s:O?}", "server", config->server, "tls-server-name",
-		config->tls_server_name, "certificate-authority-data", encoded.data, "proxy-url",
+		config->tls_server_name, "certificate-authority-data", encoded, "proxy-url",
 		config->proxy_url, "insecure-skip-tls-verify", config->insecure ? json_true() : NULL,
-		"disable-compression", config->disable_compression ? json_true() : NULL, "config", settings);
-	gnutls_free(encoded.data);
+		"disable-compression", config->disable_compression ? json_true() : NULL, "config",
+		JSON_AT(extension, "extension"));
 	return config->plugin.cluster ? 0 : error_no_memory();
 }
 

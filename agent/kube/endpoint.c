@@ -72,7 +72,7 @@ void kube_endpoint_done(struct kube_endpoint *endpoint)
 	*endpoint = (struct kube_endpoint){0};
 }
 
-static int add_header(struct curl_slist **headers, const char *start, const char *rest)
+int kube_add_header(struct curl_slist **headers, const char *start, const char *rest)
 {
 	CLEANUP(free) char *line = text_format("%s%s", start, rest);
 
@@ -90,16 +90,17 @@ static int add_header(struct curl_slist **headers, const char *start, const char
 static int make_headers(const struct kube_endpoint *endpoint, const struct kube_request *request,
 			struct curl_slist **headers)
 {
-	TRY(add_header(headers, "Accept: ", request->accept ?: "application/json"));
-	TRY(add_header(headers, "Expect:", ""));
-	TRY(add_header(headers, "Content-Type:",
-		       request->json || request->body ? request->content_type ?: "application/json" : ""));
+	TRY(kube_add_header(headers, "Accept: ", request->accept ?: "application/json"));
+	TRY(kube_add_header(headers, "Expect:", ""));
+	TRY(kube_add_header(headers, "Content-Type:",
+			    request->json || request->body ? request->content_type ?: "application/json"
+							   : ""));
 	if (endpoint->host_header)
-		TRY(add_header(headers, endpoint->host_header, ""));
+		TRY(kube_add_header(headers, endpoint->host_header, ""));
 	LIST_EACH (line, &endpoint->config->impersonation)
-		TRY(add_header(headers, *line, ""));
+		TRY(kube_add_header(headers, *line, ""));
 	for (const char *const *line = request->headers; line && *line; line++)
-		TRY(add_header(headers, *line, ""));
+		TRY(kube_add_header(headers, *line, ""));
 	return 0;
 }
 

@@ -23,3 +23,6 @@ void kube_endpoint_done(struct kube_endpoint *endpoint);
  * even after a failure. */
 int kube_endpoint_apply(const struct kube_endpoint *endpoint, const struct kube_request *request, CURL *easy,
 			struct curl_slist **headers);
+
+/* Appends `start` and `rest` as one line, unless it has a line break in it. */
+int kube_add_header(struct curl_slist **headers, const char *start, const char *rest);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/finding_unique.h"
 
 static void release_unexamined(const struct unexamined *item)
 {

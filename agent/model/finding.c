@@ -70,10 +70,29 @@ void findings_sort(struct findings *findings)
 	LIST_SORT(findings, compare_findings);
 }
 
+void finding_release(const struct finding *finding)
+{
+	free((struct finding_step *)finding->chain);
+}
+
+void findings_unique(struct findings *findings,
+		     int (*compare)(const struct finding *a, const struct finding *b))
+{
+	size_t kept = 0;
+
+	LIST_EACH (finding, findings) {
+		if (kept && compare(&findings->items[kept - 1], finding) == 0)
+			finding_release(finding);
+		else
+			findings->items[kept++] = *finding;
+	}
+	findings->count = kept;
+}
+
 void findings_done(struct findings *findings)
 {
 	LIST_EACH (finding, findings)
-		free((struct finding_step *)finding->chain);
+		finding_release(finding);
 	LIST_DONE(findings);
 }
 

@@ -35,6 +35,11 @@ struct findings LIST_OF(struct finding);
 int findings_add(struct findings *findings, const struct finding *finding);
 /* Worst first, then by check, namespace, kind, name and message. */
 void findings_sort(struct findings *findings);
+/* Of each run of findings that `compare` calls equal, keeps the first. */
+void findings_unique(struct findings *findings,
+		     int (*compare)(const struct finding *a, const struct finding *b));
+/* Releases one that was taken out of its list. */
+void finding_release(const struct finding *finding);
 void findings_done(struct findings *findings);
 
 const char *severity_name(enum severity severity);

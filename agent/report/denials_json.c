@@ -16,7 +16,7 @@ static json_t *calls_json(const struct calls *calls)
 	return json_pack("{sI sI sI so so so}", "denied", (json_int_t)calls->denied, "wouldDeny",
 			 (json_int_t)calls->would_deny, "admitted", (json_int_t)calls->admitted, "process",
 			 fleet_json_text(calls->process), "destination", fleet_json_text(calls->destination),
-			 "lastSeen", fleet_json_time(calls->last_ms));
+			 "lastSeen", json_stream_time(calls->last_ms));
 }
 
 static json_t *pod_json(const struct pod_identity *identity, const char *verdict, const struct calls *calls)
@@ -61,14 +61,14 @@ static int print_lists(FILE *out, const struct denials *denials)
 int denials_report_json(FILE *out, const struct denials *denials)
 {
 	fputs("{\n\"formatVersion\": 1,\n\"summary\": ", out);
-	TRY(json_stream_value(out,
-			      json_pack("{so sb ss ss sI sI so so}", "time", fleet_json_time(clock_wall_ms()),
-					"complete", !node_gaps_count_failed(&denials->gaps), "mode",
-					policy_mode_name(denials->policy->mode), "policyHash",
-					denials->policy->hash, "nodes", (json_int_t)denials->nodes,
-					"nodesWithOtherPolicy", (json_int_t)denials->lagging_nodes,
-					"firstWatchingSince", fleet_json_time(denials->first_watching_ms),
-					"allWatchingSince", fleet_json_time(denials->last_watching_ms))));
+	TRY(json_stream_value(
+		out, json_pack("{so sb ss ss sI sI so so}", "time", json_stream_time(clock_wall_ms()),
+			       "complete", !node_gaps_count_failed(&denials->gaps), "mode",
+			       policy_mode_name(denials->policy->mode), "policyHash", denials->policy->hash,
+			       "nodes", (json_int_t)denials->nodes, "nodesWithOtherPolicy",
+			       (json_int_t)denials->lagging_nodes, "firstWatchingSince",
+			       json_stream_time(denials->first_watching_ms), "allWatchingSince",
+			       json_stream_time(denials->last_watching_ms))));
 	fputs(",\n\"unattributed\": ", out);
 	TRY(json_stream_value(out, calls_json(&denials->unattributed)));
 	fputs(",\n", out);

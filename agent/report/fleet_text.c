@@ -16,13 +16,6 @@ const char *fleet_text_age(int64_t wall_ms, char text[2 * CLOCK_TEXT_SIZE])
 	return text;
 }
 
-json_t *fleet_json_time(int64_t wall_ms)
-{
-	char text[CLOCK_TEXT_SIZE];
-
-	return wall_ms ? json_string(clock_format_time(wall_ms, text)) : json_null();
-}
-
 json_t *fleet_json_text(const char *text)
 {
 	return json_stream_text(text && *text ? text : NULL);

@@ -7,8 +7,7 @@
 
 /* "5m ago", or "" for 0. Returns `text`. */
 const char *fleet_text_age(int64_t wall_ms, char text[2 * CLOCK_TEXT_SIZE]);
-/* These give null for 0 and for an empty text, and NULL when memory runs out. */
-json_t *fleet_json_time(int64_t wall_ms);
+/* Null for an empty text, and NULL when memory runs out. */
 json_t *fleet_json_text(const char *text);
 /* As the policy spells it. */
 json_t *fleet_json_rule(const struct policy_rule *rule);

@@ -1,5 +1,6 @@
 #include "report/json_stream.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 struct json_stream json_stream_open(FILE *out, const char *key)
@@ -42,4 +43,11 @@ json_t *json_stream_text(const char *text)
 json_t *json_stream_line(size_t line)
 {
 	return line ? json_integer((json_int_t)line) : json_null();
+}
+
+json_t *json_stream_time(int64_t wall_ms)
+{
+	char text[CLOCK_TEXT_SIZE];
+
+	return wall_ms ? json_string(clock_format_time(wall_ms, text)) : json_null();
 }

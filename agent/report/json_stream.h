@@ -23,3 +23,5 @@ int json_stream_value(FILE *out, json_t *value);
 json_t *json_stream_text(const char *text);
 /* A new number, or null for 0. */
 json_t *json_stream_line(size_t line);
+/* A new RFC 3339 time, or null for 0. */
+json_t *json_stream_time(int64_t wall_ms);

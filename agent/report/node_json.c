@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "report/json_stream.h"
 
 /* An array of `expression` for each `item` of a list, or NULL when memory runs out. */
 #define ARRAY_OF(item, list, expression)                                                                     \
@@ -21,13 +22,6 @@ static json_t *text_json(const char *text)
 	CLEANUP(free) char *printable = text && *text ? text_printable(text) : NULL;
 
 	return printable ? json_string(printable) : json_null();
-}
-
-static json_t *time_json(int64_t wall_ms)
-{
-	char text[CLOCK_TEXT_SIZE];
-
-	return wall_ms ? json_string(clock_format_time(wall_ms, text)) : json_null();
 }
 
 static json_t *destination_json(const struct destination *destination)
@@ -50,7 +44,7 @@ static json_t *usage_json(const struct usage *usage)
 			 (json_int_t)usage->admitted, "process", text_json(usage->last.process),
 			 "destination",
 			 usage->last.wall_ms ? destination_json(&usage->last.destination) : json_null(),
-			 "lastSeen", time_json(usage->last.wall_ms));
+			 "lastSeen", json_stream_time(usage->last.wall_ms));
 }
 
 static json_t *reason_json(const struct pod_status *pod, const struct policy *policy)
@@ -131,14 +125,14 @@ json_t *node_report_json(const struct node_status *status, const struct findings
 		json_t *value;
 	} fields[] = {
 		{"version", json_string(PODFENCE_VERSION)},
-		{"time", time_json(clock_wall_ms())},
+		{"time", json_stream_time(clock_wall_ms())},
 		{"ready", json_boolean(!status->problem[0])},
 		{"enforcing", json_boolean(node_status_is_enforcing(status))},
 		{"problem", text_json(status->problem)},
 		{"agentRunning", json_boolean(status->agent_acting)},
 		{"mode", json_string(policy_mode_name(status->policy->mode))},
 		{"policy", policy_json(status)},
-		{"watchingSince", time_json(status->watching_since_ms)},
+		{"watchingSince", json_stream_time(status->watching_since_ms)},
 		{"cloud", text_json(status->cloud)},
 		{"metadataProxy", json_boolean(status->proxied)},
 		{"destinations", ARRAY_OF(destination, &status->destinations, destination_json(destination))},

@@ -139,8 +139,8 @@ int verification_report_json(FILE *out, const struct verification *verification)
 	fputs("{\n\"formatVersion\": 1,\n\"summary\": ", out);
 	TRY(json_stream_value(out, json_pack("{ss so so so ss so so ss so sb sI sI}", "result",
 					     result_names[verification_conclude(verification)], "started",
-					     fleet_json_time(verification->started_ms), "finished",
-					     fleet_json_time(verification->finished_ms), "server",
+					     json_stream_time(verification->started_ms), "finished",
+					     json_stream_time(verification->finished_ms), "server",
 					     fleet_json_text(verification->server), "podfence",
 					     PODFENCE_VERSION, "image", fleet_json_text(verification->image),
 					     "kubernetes", fleet_json_text(verification->kubernetes),

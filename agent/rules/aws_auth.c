@@ -139,6 +139,14 @@ const struct aws_auth_entry *aws_auth_find(const struct aws_auth *auth, const ch
 	return index ? &auth->entries.items[json_integer_value(index)] : NULL;
 }
 
+bool aws_auth_is_empty(const struct aws_auth *auth)
+{
+	for (enum aws_auth_key key = 0; key < AWS_AUTH_KEY_COUNT; key++)
+		if (auth->faults[key] || json_array_size(auth->values[key]) > 0)
+			return false;
+	return true;
+}
+
 void aws_auth_done(struct aws_auth *auth)
 {
 	for (enum aws_auth_key key = 0; key < AWS_AUTH_KEY_COUNT; key++) {

@@ -34,6 +34,8 @@ struct aws_auth {
 int aws_auth_read(struct aws_auth *auth, const json_t *config_map);
 void aws_auth_done(struct aws_auth *auth);
 
+/* A malformed key is not empty. */
+bool aws_auth_is_empty(const struct aws_auth *auth);
 /* The entry in effect for an ARN, or NULL. */
 const struct aws_auth_entry *aws_auth_find(const struct aws_auth *auth, const char *arn);
 const char *aws_auth_key_name(enum aws_auth_key key);

@@ -149,19 +149,17 @@ static int check_entry(const struct checking *work, const struct aws_auth_entry 
 int aws_auth_check(const struct aws_auth *auth, struct origin origin, struct findings *findings)
 {
 	const struct checking work = {auth, origin, findings};
-	bool is_empty = true;
 
 	for (enum aws_auth_key key = 0; key < AWS_AUTH_KEY_COUNT; key++) {
 		const char *name = aws_auth_key_name(key);
 
-		is_empty &= !auth->faults[key] && json_array_size(auth->values[key]) == 0;
 		if (auth->faults[key])
 			TRY(report_plain(&work, SEVERITY_HIGH,
 					 PHRASE("%s is malformed, so all of its mappings are lost: %s", name,
 						auth->faults[key]),
 					 PHRASE("Repair the list in %s", name)));
 	}
-	if (is_empty)
+	if (aws_auth_is_empty(auth))
 		return report_plain(
 			&work, SEVERITY_HIGH,
 			"It is empty, so nodes without an EKS access entry cannot join the cluster",

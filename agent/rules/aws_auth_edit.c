@@ -8,21 +8,13 @@
 #include "rules/aws_auth_judging.h"
 #include "rules/phrase.h"
 
-static bool is_empty(const struct aws_auth *auth)
-{
-	for (enum aws_auth_key key = 0; key < AWS_AUTH_KEY_COUNT; key++)
-		if (auth->faults[key] || json_array_size(auth->values[key]) > 0)
-			return false;
-	return true;
-}
-
 static int judge_whole(const struct aws_judging *work)
 {
 	struct strings *refusals = &work->verdict->refusals;
 
 	if (!work->edit->after)
 		return strings_add(refusals, "Deleting it would lock out every node and user that it maps");
-	if (is_empty(&work->after) && !is_empty(&work->before))
+	if (aws_auth_is_empty(&work->after) && !aws_auth_is_empty(&work->before))
 		TRY(strings_add(refusals,
 				"It would be empty: nothing is left in mapRoles, mapUsers or mapAccounts"));
 	if (json_is_true(JSON_AT(work->edit->after, "immutable")) &&

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/words.h"
-#include "model/finding_unique.h"
 #include "rules/phrase.h"
 
 #define CREDENTIALS "the node's cloud credentials"

@@ -41,14 +41,16 @@ const char *rbac_bound_role_text(const struct rbac_binding *binding, struct phra
 					: object_text("Role", binding->namespace, binding->role_name, text);
 }
 
-const char *rbac_words_text(const char *before, const char *const *words, struct phrase *text)
+/* `before` and the words with commas between them, or nothing when there are none. */
+static const char *words_text(const char *before, const char *const *words, struct phrase *text)
 {
 	for (const char *const *word = words; *word; word++)
 		phrase_append(text, "%s%s", word == words ? before : ", ", **word ? *word : "\"\"");
 	return text->text;
 }
 
-const char *rbac_resources_text(const struct rbac_rule *rule, struct phrase *text)
+/* "pods, deployments.apps/scale", or the rule's URLs. */
+static const char *resources_text(const struct rbac_rule *rule, struct phrase *text)
 {
 	const char *separator = "";
 
@@ -63,15 +65,15 @@ const char *rbac_resources_text(const struct rbac_rule *rule, struct phrase *tex
 			separator = ", ";
 		}
 	}
-	return rbac_words_text("", rule->urls, text);
+	return words_text("", rule->urls, text);
 }
 
 const char *rbac_rule_text(const struct rbac_rule *rule, struct phrase *text)
 {
-	rbac_words_text("", rule->verbs, text);
+	words_text("", rule->verbs, text);
 	phrase_append(text, " on ");
-	rbac_resources_text(rule, text);
-	return rbac_words_text(" named ", rule->names, text);
+	resources_text(rule, text);
+	return words_text(" named ", rule->names, text);
 }
 
 const char *rbac_grant_text(const struct rbac_grant *grant, struct phrase *text)

@@ -7,11 +7,6 @@
 /* An empty phrase that lasts to the end of the block: rbac_role_text(role, RBAC_TEXT). */
 #define RBAC_TEXT (&(struct phrase){.text = ""})
 
-/* `before` and the words with commas between them, or nothing when there are none. */
-const char *rbac_words_text(const char *before, const char *const *words, struct phrase *text);
-/* "pods, deployments.apps/scale", or the rule's URLs. */
-const char *rbac_resources_text(const struct rbac_rule *rule, struct phrase *text);
-
 const char *rbac_subject_kind(const struct rbac_subject *subject);
 const char *rbac_binding_kind(const struct rbac_binding *binding);
 const char *rbac_role_kind(const struct rbac_role *role);

@@ -1,6 +1,7 @@
 #include "rules/rbac_valid.h"
 
 #include "base/text.h"
+#include "base/words.h"
 #include "rules/rbac.h"
 #include "rules/selector.h"
 
@@ -95,7 +96,7 @@ static int check_subject(const json_t *subject)
 {
 	const char *kind = JSON_TEXT_OR_EMPTY(subject, "kind");
 
-	if (!text_equal(kind, "User") && !text_equal(kind, "Group") && !text_equal(kind, "ServiceAccount"))
+	if (!IS_ONE_OF(kind, "User", "Group", "ServiceAccount"))
 		return REFUSE("kind must be User, Group or ServiceAccount, not \"%s\"", kind);
 	TRY(check_text(subject, "name", true));
 	return check_text(subject, "namespace", false);

@@ -100,9 +100,3 @@ bool selector_matches(const json_t *selector, const json_t *labels)
 			return false;
 	return true;
 }
-
-bool selector_is_empty(const json_t *selector)
-{
-	return !selector_fault(selector) && json_object_size(JSON_AT(selector, "matchLabels")) == 0 &&
-	       json_array_size(JSON_AT(selector, "matchExpressions")) == 0;
-}

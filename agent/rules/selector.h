@@ -9,5 +9,3 @@
 int selector_check(const json_t *selector);
 /* An empty selector matches everything; an absent, null or invalid one, nothing. `labels` may be NULL. */
 bool selector_matches(const json_t *selector, const json_t *labels);
-/* Whether it matches every set of labels. */
-bool selector_is_empty(const json_t *selector);

@@ -42,8 +42,7 @@ static void selectors_choose_as_kubernetes_does(void **state)
 
 		if ((selector_check(selector) == 0) != known->valid ||
 		    selector_matches(selector, labels) != known->with_labels ||
-		    selector_matches(selector, NULL) != known->without_labels ||
-		    selector_is_empty(selector) != (known->with_labels && known->without_labels))
+		    selector_matches(selector, NULL) != known->without_labels)
 			fail_msg("wrong about %s", known->selector);
 	}
 }

@@ -14,17 +14,10 @@ static __always_inline struct pf_address mapped_address(__be32 ipv4)
 	return (struct pf_address){{0, 0, bpf_htonl(0xffff), ipv4}};
 }
 
-/* All that ordinary traffic runs: one comparison for each destination, on the address's last word. */
+/* All that ordinary traffic runs: one comparison, however many destinations there are. */
 static __always_inline bool may_be_guarded(__be32 last_word)
 {
-#pragma unroll
-	for (__u32 i = 0; i < PF_DESTINATION_LIMIT; i++) {
-		if (i >= config.destination_count)
-			break;
-		if (config.last_words[i] == last_word)
-			return true;
-	}
-	return false;
+	return config.last_words[pf_slot(last_word, config.multiplier)] == last_word;
 }
 
 /* The destination's place in the config, or -1. A global function, so that the verifier walks its loop only

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "guard.skel.h"
 
@@ -54,6 +55,23 @@ int programs_find_netns(uint64_t *cookie)
 	return 0;
 }
 
+/* False if two words meet in a slot. */
+static bool hash_last_words(struct pf_config *config)
+{
+	bool taken[1 << PF_SLOT_BITS] = {false};
+
+	memset(config->last_words, 0, sizeof(config->last_words));
+	for (size_t i = 0; i < config->destination_count; i++) {
+		const __be32 word = config->destinations[i].address.words[3];
+		const uint32_t slot = pf_slot(word, config->multiplier);
+
+		if (TAKE_AND_SET(taken[slot], true) && config->last_words[slot] != word)
+			return false;
+		config->last_words[slot] = word;
+	}
+	return true;
+}
+
 static void fill_config(const struct programs_settings *settings, struct pf_config *config)
 {
 	config->host_netns_cookie = settings->host_netns;
@@ -64,11 +82,15 @@ static void fill_config(const struct programs_settings *settings, struct pf_conf
 		struct pf_destination *to = &config->destinations[i];
 
 		memcpy(&to->address, &from->address, sizeof(to->address));
-		config->last_words[i] = to->address.words[3];
 		for (size_t port = 0; port < DESTINATION_PORT_LIMIT; port++)
 			to->ports[port] = htons(from->ports[port]);
 		to->proxied = i < settings->proxied_count;
 	}
+	/* Two words meet under at most 1 odd multiplier in 128, and there are at most 120 pairs, so this
+	 * ends. */
+	do
+		config->multiplier = (uint32_t)random_below(UINT32_MAX) | 1;
+	while (!hash_last_words(config));
 }
 
 static int load_object(const struct pf_config *config, const struct maps *maps, struct guard_bpf **result)

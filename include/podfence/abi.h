@@ -8,6 +8,7 @@
 enum {
 	PF_DESTINATION_LIMIT = 16,
 	PF_PORT_LIMIT = 8,
+	PF_SLOT_BITS = 8,
 	PF_PROCESS_SIZE = 16,
 	/* One source of traffic is reported this often at most. Every denial is counted. */
 	PF_REPORT_INTERVAL_SECONDS = 10,
@@ -29,16 +30,22 @@ struct pf_destination {
 /* Read-only in the programs, so that the verifier removes what a node does not need. */
 struct pf_config {
 	__u32 destination_count;
-	/* The last word of each destination's address, side by side: ordinary traffic reads nothing else. */
-	__be32 last_words[PF_DESTINATION_LIMIT];
+	/* A perfect hash of each destination's last word: ordinary traffic reads nothing else. */
+	__u32 multiplier;
+	__be32 last_words[1 << PF_SLOT_BITS];
 	struct pf_destination destinations[PF_DESTINATION_LIMIT];
 	/* Count what would be denied, and let it through. */
 	__u8 observe;
 	/* The kernel lets a connect hook choose the errno. */
 	__u8 can_set_errno;
-	__u8 padding[2];
+	__u8 padding[6];
 	__u64 host_netns_cookie;
 };
+
+static inline __u32 pf_slot(__be32 last_word, __u32 multiplier)
+{
+	return last_word * multiplier >> (32 - PF_SLOT_BITS);
+}
 
 /* The value in `roles`, by cgroup id. A pod that has none is guarded. */
 enum pf_role {
@@ -122,7 +129,7 @@ struct pf_flow {
 	__u32 next_seq, ack;
 };
 
-_Static_assert(sizeof(struct pf_config) == 656, "the config has hidden padding");
+_Static_assert(sizeof(struct pf_config) == 1624, "the config has hidden padding");
 _Static_assert(sizeof(struct pf_tally) == 120, "the pinned layout changed");
 _Static_assert(sizeof(struct pf_report) == 72, "the pinned layout changed");
 _Static_assert(sizeof(struct pf_totals) == 16, "the pinned layout changed");

@@ -1,11 +1,13 @@
 #!/usr/bin/env bats
-# What ordinary traffic pays. Each peer has a node of its own inside the lab, and all are measured in one run:
+# What ordinary traffic pays. Each peer has nodes of its own inside the lab, and all are measured in one run:
 #
 #   NAME-pod 10.9.1.2 ──┬── NAME-node ── uplink ── NAME-far 10.9.0.2
 #   NAME-pal 10.9.2.2 ──┘
 load ../lab/lab
 
 PEERS=(none iptables nftables empty podfence podfence16 clsact)
+# Like nodes differ by where their memory happens to lie, so each figure is the median of several.
+COPIES=7
 
 in_ns() { on_node nsenter --net="/run/netns/$1" "${@:2}"; }
 cgroup_of() { echo "$(dirname "$(kubepods_path)")/bench/$1"; }
@@ -43,29 +45,46 @@ guard() {
 	job_stop "$1"
 }
 
-setup_file() {
-	local peer
-	lab_up bare
-	for peer in "${PEERS[@]}"; do make_node "$peer"; done
-	on_node lab-seal
-	in_ns iptables-node iptables -I FORWARD -d "$MOCK4" -j DROP
-	in_ns nftables-node nft "table ip guard { chain forward { type filter hook forward priority 0; ip daddr $MOCK4 drop; }; }"
-	in_ns empty-node lab-rival tcx far /run/bench/empty/link
-	echo "destinations: [$(seq -s, -f 192.0.2.%g 14)]" | on_node tee /run/bench/policy.yaml >/dev/null
-	guard podfence env --cloud aws
-	guard podfence16 env --cloud aws --policy /run/bench/policy.yaml
-	guard clsact 'lab-rival no-tcx' --cloud aws
+protect() {
+	case ${1%-*} in
+	iptables) in_ns "$1-node" iptables -I FORWARD -d "$MOCK4" -j DROP ;;
+	nftables)
+		in_ns "$1-node" nft "table ip guard { chain forward { type filter hook forward priority 0; ip daddr $MOCK4 drop; }; }"
+		;;
+	empty) in_ns "$1-node" lab-rival tcx far "/run/bench/$1/link" ;;
+	podfence) guard "$1" env --cloud aws ;;
+	podfence16) guard "$1" env --cloud aws --policy /run/bench/policy.yaml ;;
+	clsact) guard "$1" 'lab-rival no-tcx' --cloud aws ;;
+	esac
 }
 
-# compare TITLE JOB ADDRESS END
+nodes() {
+	local copy
+	for ((copy = 0; copy < COPIES; copy++)); do printf '%s\n' "${PEERS[@]/%/-$copy}"; done
+}
+
+setup_file() {
+	local node
+	lab_up bare
+	for node in $(nodes); do make_node "$node"; done
+	on_node lab-seal
+	echo "destinations: [$(seq -s, -f 192.0.2.%g 14)]" | on_node tee /run/bench/policy.yaml >/dev/null
+	for node in $(nodes); do protect "$node"; done
+}
+
+place() { echo "/run/netns/$1-pod:$(cgroup_of "$1")/kubepods/pod1:/run/netns/$1-$2"; }
+
+# compare TITLE JOB ADDRESS END: prints what each peer adds, and the second least and second most of its nodes.
 compare() {
-	local peer places=() times
-	for peer in "${PEERS[@]}"; do places+=("/run/netns/$peer-pod:$(cgroup_of "$peer")/kubepods/pod1:/run/netns/$peer-$4"); done
+	local node places=() times
+	for node in $(nodes); do places+=("$(place "$node" "$4")"); done
 	times=$(on_node lab-pair "$2" "$3" "${places[@]}")
-	awk -v title="$1" -v peers="${PEERS[*]}" '{
-		printf "%s: %d ns with no guard\n", title, $1
-		for (i = 2; i <= split(peers, name); i++) printf "  %-12s %+6d ns %+6.1f%%\n", name[i], $i, 100 * $i / $1
-	}' <<<"$times" >&3
+	jq -rs --arg title "$1" '$ARGS.positional as $names | ($names | length) as $count | .[0] as $first | .[0] = 0
+		| [range($count) as $peer | [.[range($peer; length; $count)]] | sort | [.[length / 2 | floor], .[1], .[-2]]]
+		| .[0][0] as $bare | "\($title): \($first + $bare) ns with no guard",
+		(to_entries[] | (.value | map(. - $bare)) as [$median, $low, $high]
+			| "  \($names[.key]): \($median) ns (\($low) to \($high)), \($median * 1000 / ($first + $bare) | round / 10)%")
+	' --args "${PEERS[@]}" <<<"$times" >&3
 }
 
 @test "a packet that leaves the node" { compare 'One datagram out of the node' datagram 10.9.0.2 far; }
@@ -74,7 +93,5 @@ compare() {
 @test "TCP connections" { compare 'One connection out of the node' connect 10.9.0.2 far; }
 
 @test "a refused connect" {
-	local place
-	place=/run/netns/podfence-pod:$(cgroup_of podfence)/kubepods/pod1:/run/netns/podfence-far
-	echo "A refused connect(): $(on_node lab-pair refusal "$MOCK4" "$place") ns" >&3
+	echo "A refused connect(): $(on_node lab-pair refusal "$MOCK4" "$(place podfence-0 far)") ns" >&3
 }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/list.h"
 #include "frames.h"
 #include "model.h"
 
@@ -234,6 +235,30 @@ static void guards_the_last_of_sixteen_destinations(void **state)
 	LETS_BY("192.0.2.14", .port = 8);
 }
 
+/* Each load draws another hash, and the first draw often puts two of these in one slot. */
+static void guards_each_destination_under_any_hash(void **state)
+{
+	struct fence *fence = *state;
+	char texts[DESTINATION_LIMIT - 3][DESTINATION_TEXT_SIZE] = {"2001:db8::", "2001:db8::a9fe:a9fe"};
+	unsigned short seed[3] = {4, 5, 6};
+
+	for (int round = 0; round < 12; round++) {
+		fence_done(fence);
+		*fence = (struct fence){0};
+		EACH (text, texts) {
+			if (text - texts >= 2)
+				snprintf(*text, sizeof(*text), "10.%ld.%ld.%td", nrand48(seed) % 256,
+					 nrand48(seed) % 256, text - texts);
+			expect_success(destinations_add_text(&fence->settings.destinations, *text));
+		}
+		expect_success(fence_load(fence));
+		EACH (text, texts)
+			DROPS(*text, .port = 80);
+		DROPS(METADATA, .port = 80);
+		LETS_BY("2001:db9::", .port = 80);
+	}
+}
+
 static void no_count_is_lost_when_the_tallies_are_full(void **state)
 {
 	const struct fence *fence = *state;
@@ -327,6 +352,7 @@ int main(int argc, char **argv)
 		FENCE_TEST(a_local_socket_is_the_nodes_only_outside_kubepods),
 		FENCE_TEST(observing_counts_and_lets_by),
 		FENCE_TEST(guards_the_last_of_sixteen_destinations),
+		FENCE_TEST(guards_each_destination_under_any_hash),
 		FENCE_TEST(no_count_is_lost_when_the_tallies_are_full),
 		FENCE_TEST(agrees_with_the_model_on_random_frames),
 	};

@@ -21,7 +21,7 @@
 
 #include "../../lab/tools/tool.h"
 
-enum { PLACE_LIMIT = 12, ROUNDS = 1000, MAX_SECONDS = 120, TIMEOUT_MS = 5000, CHUNK = 65536 };
+enum { PLACE_LIMIT = 64, ROUNDS = 500, MAX_SECONDS = 120, TIMEOUT_MS = 5000, CHUNK = 65536 };
 
 struct place {
 	union endpoint to;

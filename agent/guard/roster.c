@@ -300,7 +300,6 @@ static struct pod *find_namesake(const struct roster *roster, const struct pod *
 	return NULL;
 }
 
-/* Pods of one name share a series, which must not fall when the older one retires. */
 /* A scheduled verify would in time push every tenant out of the history. */
 static bool is_probe(const struct roster *roster, const struct pod *pod)
 {
@@ -311,6 +310,7 @@ static bool is_probe(const struct roster *roster, const struct pod *pod)
 				       VERDICT_EXEMPT);
 }
 
+/* Pods of one name share a series, which must not fall when the older one retires. */
 static int retire(const struct roster *roster, struct pod *pod, const struct accounts *accounts)
 {
 	const struct pf_counts counts = accounts_of_pod(accounts, &pod->record);

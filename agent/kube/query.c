@@ -31,7 +31,8 @@ static char *make_path(const struct kube_query *query, const char *fixed, const 
 
 char *kube_query_page_path(const struct kube_query *query, const char *token)
 {
-	return make_path(query, "limit=500", "continue", token);
+	return make_path(query, query->cached && !token ? "resourceVersion=0" : "limit=500", "continue",
+			 token);
 }
 
 char *kube_query_watch_path(const struct kube_query *query, const char *version, int timeout_seconds)

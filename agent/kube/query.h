@@ -13,6 +13,12 @@ struct kube_query {
 	const char *field_selector, *label_selector;
 	/* Ask for PartialObjectMetadata. */
 	bool metadata_only;
+	/* For a watch that every node runs. Its lists come from the server's cache, in one page, and may be a
+	 * little old: otherwise etcd is read whole for each node, whatever the selector. */
+	bool cached;
+	/* A restart of the server makes all watchers list again at once. This one then waits up to so long
+	 * for each object that it holds, which bounds the rate at which each asks for objects. */
+	int relist_ms_per_object;
 	/* Names of arrays that the caller has no use for, ended by NULL. At any depth, they arrive empty and
 	 * cost no parsing. NULL means managedFields alone. */
 	const char *const *unused_arrays;

@@ -1,6 +1,7 @@
 #include "kube/watch.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/random.h"
@@ -15,6 +16,7 @@ enum {
 	GRACE_SECONDS = 10,
 	/* A watch that lasts this long, or brings an event, has worked. */
 	WORKED_AFTER_MS = 5000,
+	RELIST_SPREAD_LIMIT_MS = 300000,
 };
 
 struct kube_watch {
@@ -43,11 +45,21 @@ static void set_synced(struct kube_watch *watch, bool synced)
 		watch->listener->state_changed(watch->listener, synced);
 }
 
+static int64_t relist_spread_ms(const struct kube_watch *watch)
+{
+	const uint64_t spread = watch->keys.map.count * (uint64_t)watch->query.relist_ms_per_object;
+
+	return watch->state.listed && !watch->version
+		       ? (int64_t)random_below(MIN(spread, RELIST_SPREAD_LIMIT_MS))
+		       : 0;
+}
+
 static void back_off(struct kube_watch *watch)
 {
 	watch->state.errors++;
 	loop_timer_start(kube_client_loop(watch->client), &watch->timer,
-			 kube_backoff_next(&watch->backoff, TAKE_AND_SET(watch->retry_after_ms, 0)));
+			 kube_backoff_next(&watch->backoff, TAKE_AND_SET(watch->retry_after_ms, 0)) +
+				 relist_spread_ms(watch));
 	set_synced(watch, false);
 }
 
@@ -162,6 +174,7 @@ static int request(struct kube_watch *watch, const char *token)
 				       .accept = kube_query_accept(&watch->query, !list),
 				       .timeout_ms = list ? 0 : (seconds + GRACE_SECONDS) * MS_PER_SECOND,
 				       .no_retry = true,
+				       .compress = list,
 			       });
 }
 

@@ -110,7 +110,7 @@ static const struct resource {
 	 "spec.nodeName",
 	 {.put = put_pod, .removed = remove_pod}},
 	{"namespaces",
-	 {.path = "/api/v1/namespaces", .metadata_only = true},
+	 {.path = "/api/v1/namespaces", .metadata_only = true, .relist_ms_per_object = 60},
 	 NULL,
 	 {.put = put_namespace, .removed = remove_namespace}},
 	{"nodes",
@@ -183,6 +183,7 @@ static int start_feed(struct cluster *cluster, struct feed *feed, const struct r
 	    !(feed->selector = text_format("%s=%s", resource->node_field, cluster->node_name)))
 		return error_no_memory();
 	query.field_selector = feed->selector;
+	query.cached = true;
 	query.memory_budget = OBJECT_MEMORY_BUDGET;
 	return kube_watch_new(cluster->client, &query, &feed->listener, &feed->watch);
 }

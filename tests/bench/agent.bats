@@ -42,15 +42,12 @@ time_start() {
 	echo "Exemption: median $median us, 99th percentile $p99 us" >&3
 }
 
-# shellcheck disable=SC2016
-cpu_ns() { on_node sh -c 'cat "/proc/$1"/task/*/schedstat' - "$(job_pid agent)" | awk '{sum += $1} END {printf "%.0f", sum}'; }
-
 @test "at rest, a scrape, and the kernel's memory" {
 	local before
 	agent_start
-	before=$(cpu_ns)
+	before=$(job_cpu_ns agent)
 	sleep 30
-	awk -v ns=$(($(cpu_ns) - before)) 'BEGIN {printf "At rest: %.3f%% of a core\n", ns / 3e8}' >&3
+	awk -v ns=$(($(job_cpu_ns agent) - before)) 'BEGIN {printf "At rest: %.3f%% of a core\n", ns / 3e8}' >&3
 	echo "Scrape: $(for _ in {1..21}; do
 		on_node curl -fso /dev/null -w '%{time_total}\n' http://127.0.0.1:9754/metrics
 	done | median) s" >&3

@@ -109,6 +109,22 @@ expect_pair_guarded() {
 	expect "$(denied tenant/other fence)" -eq 3
 }
 
+@test "pods whose packets a CNI redirects past netfilter and the routing table" {
+	local pod veth
+	on_node lab-rival redirect eth0 /sys/fs/bpf/redirect
+	in_cloud ip route add 10.245.0.0/16 via "$NODE4"
+	for pod in tenant/other kube-system/other; do
+		pod_add "$pod"
+		veth=$(pod_get "$pod" veth)
+		on_node tc qdisc add dev "$veth" clsact
+		on_node tc filter add dev "$veth" ingress protocol ip bpf direct-action pinned /sys/fs/bpf/redirect
+	done
+	on_node nft "table ip bypassed { chain forward { type filter hook forward priority 0; ip daddr $MOCK4 drop; }; }"
+	expect_served tenant/other "$MOCK4" 80
+	agent_start
+	expect_pair_guarded
+}
+
 @test "a Service address that is translated to the mock" {
 	on_node nft -f - <<END
 table ip service {

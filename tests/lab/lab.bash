@@ -62,6 +62,7 @@ job_signal() { on_node lab-job signal "$@"; }
 job_running() { on_node lab-job running "$@"; }
 job_pid() { on_node lab-job pid "$@"; }
 job_log() { cat "$LAB_STATE/log/$1.log"; }
+job_cpu_ns() { on_node sh -c "cat /proc/$(job_pid "$1")/task/*/schedstat" | awk '{sum += $1} END {printf "%.0f", sum}'; }
 
 # ---- the mock
 

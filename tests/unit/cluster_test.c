@@ -57,11 +57,11 @@ static void follows_the_cluster(void **state)
 	struct hearer hearer = {.listener = {on_pod, on_proxy}};
 	CLEANUP(cluster_free) struct cluster *cluster = NULL;
 
-	FAKE_REPLY(api, "/api/v1/pods?limit=500&fieldSelector=spec.nodeName%3Dn1",
+	FAKE_REPLY(api, "/api/v1/pods?resourceVersion=0&fieldSelector=spec.nodeName%3Dn1",
 		   .body = LIST(POD("team", "Running")));
-	FAKE_REPLY(api, "/api/v1/namespaces?limit=500",
+	FAKE_REPLY(api, "/api/v1/namespaces?resourceVersion=0",
 		   .body = LIST(NAMED("kube-system", "") "," NAMED("team", "")));
-	FAKE_REPLY(api, "/api/v1/nodes?limit=500&fieldSelector=metadata.name%3Dn1",
+	FAKE_REPLY(api, "/api/v1/nodes?resourceVersion=0&fieldSelector=metadata.name%3Dn1",
 		   .body = LIST(NAMED("n1", "")));
 	FAKE_REPLY(api, "/api", .ending = FAKE_HOLD, .repeats = true);
 	assert_ok(cluster_new(api->loop, api->kubeconfig, "n1", &hearer.listener, &cluster));
@@ -97,7 +97,7 @@ static void reports_a_pod_too_large_to_examine(void **state)
 		LIST("{'metadata':{'name':'p','namespace':'team'},'spec':{'containers':[{'args':['%*s']}],'serviceAccountName':'s'}}"),
 		1 << 20, "");
 
-	FAKE_REPLY(api, "/api/v1/pods?limit", .body = list);
+	FAKE_REPLY(api, "/api/v1/pods?resourceVersion", .body = list);
 	assert_ok(cluster_new(api->loop, api->kubeconfig, "n1", &hearer.listener, &cluster));
 	FAKE_RUN_UNTIL(api, hearer.pods);
 	assert_true(finds(cluster, "guard-bypass"));

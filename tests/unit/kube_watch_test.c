@@ -182,6 +182,30 @@ static void gives_up_on_a_server_that_hangs(void **state)
 	kube_watch_free(observer.watch);
 }
 
+/* The waits are random, but four of up to five minutes all but never end within two seconds. */
+static void spreads_lists_from_the_cache_after_a_restart(void **state)
+{
+	struct fake_api *api = *state;
+	const struct kube_query queries[] = {
+		{.path = "/slow", .cached = true, .relist_ms_per_object = 1000000},
+		{.path = "/quick", .cached = true}};
+	struct observer observers[8];
+
+	FAKE_REPLY(api, "/slow?resourceVersion=0", .body = PAGE("5", "", OBJECT("a", "1")), .repeats = true);
+	FAKE_REPLY(api, "/quick?resourceVersion=0", .body = PAGE("5", "", OBJECT("a", "1")), .repeats = true);
+	FAKE_REPLY(api, "/slow?watch=1", 410, .repeats = true);
+	FAKE_REPLY(api, "/quick?watch=1", 410, .repeats = true);
+	EACH (observer, observers) {
+		*observer = (struct observer){.listener = {on_put, on_removed}};
+		assert_ok(kube_watch_new(api->client, &queries[(observer - observers) % 2],
+					 &observer->listener, &observer->watch));
+	}
+	FAKE_RUN_UNTIL(api, fake_api_count(api, "/quick?resourceVersion=0") >= 8);
+	assert_in_range(fake_api_count(api, "/slow?resourceVersion=0"), 4, 7);
+	EACH (observer, observers)
+		kube_watch_free(observer->watch);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -189,6 +213,7 @@ int main(void)
 		FAKE_API_TEST(recovers_from_each_fault),
 		FAKE_API_TEST(removes_nothing_until_a_list_is_whole),
 		FAKE_API_TEST(gives_up_on_a_server_that_hangs),
+		FAKE_API_TEST(spreads_lists_from_the_cache_after_a_restart),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,9 @@
 /* Another program on the node, as a CNI would be.
  *
- *   lab-rival load PIN          pins a tc program that lets every packet out and ends the chain
- *   lab-rival tcx DEVICE PIN    attaches one at the head of tcx egress, and pins the link
- *   lab-rival no-tcx COMMAND... runs a command that sees a kernel without tcx
+ *   lab-rival load PIN              pins a tc program that lets every packet out and ends the chain
+ *   lab-rival tcx DEVICE PIN        attaches one at the head of tcx egress, and pins the link
+ *   lab-rival redirect DEVICE PIN   pins a tc program that hands each packet straight to that device
+ *   lab-rival no-tcx COMMAND...     runs a command that sees a kernel without tcx
  */
 #include <err.h>
 #include <errno.h>
@@ -28,24 +29,49 @@ static uint32_t call(enum bpf_cmd command, union bpf_attr *attributes)
 	return (uint32_t)result;
 }
 
-static uint32_t load(void)
+static uint32_t load(const struct bpf_insn *program, size_t size)
 {
-	static const struct bpf_insn accept[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
-						 {.code = BPF_JMP | BPF_EXIT}};
 	static union bpf_attr attributes;
 
 	attributes.prog_type = BPF_PROG_TYPE_SCHED_CLS;
-	attributes.insn_cnt = 2;
-	attributes.insns = (uintptr_t)accept;
+	attributes.insn_cnt = (uint32_t)(size / sizeof(*program));
+	attributes.insns = (uintptr_t)program;
 	attributes.license = (uintptr_t) "GPL";
 	return call(BPF_PROG_LOAD, &attributes);
+}
+
+static struct bpf_insn set(unsigned target, unsigned value)
+{
+	return (struct bpf_insn){
+		.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = target & 0xf, .imm = (int)value};
+}
+
+static uint32_t load_accept(void)
+{
+	const struct bpf_insn program[] = {set(BPF_REG_0, 0), {.code = BPF_JMP | BPF_EXIT}};
+
+	return load(program, sizeof(program));
+}
+
+static uint32_t load_redirect(const char *device)
+{
+	const struct bpf_insn program[] = {
+		set(BPF_REG_1, if_nametoindex(device)),
+		set(BPF_REG_2, 0),
+		set(BPF_REG_3, 0),
+		set(BPF_REG_4, 0),
+		{.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_redirect_neigh},
+		{.code = BPF_JMP | BPF_EXIT},
+	};
+
+	return load(program, sizeof(program));
 }
 
 static uint32_t attach(const char *device)
 {
 	static union bpf_attr attributes;
 
-	attributes.link_create.prog_fd = load();
+	attributes.link_create.prog_fd = load_accept();
 	attributes.link_create.target_ifindex = if_nametoindex(device);
 	attributes.link_create.attach_type = TCX_EGRESS;
 	attributes.link_create.flags = BEFORE;
@@ -81,7 +107,9 @@ static void hide_tcx(void)
 int main(int argc, char **argv)
 {
 	if (argc == 3 && strcmp(argv[1], "load") == 0) {
-		pin(load(), argv[2]);
+		pin(load_accept(), argv[2]);
+	} else if (argc == 4 && strcmp(argv[1], "redirect") == 0) {
+		pin(load_redirect(argv[2]), argv[3]);
 	} else if (argc == 4 && strcmp(argv[1], "tcx") == 0) {
 		pin(attach(argv[2]), argv[3]);
 	} else if (argc > 2 && strcmp(argv[1], "no-tcx") == 0) {
@@ -89,7 +117,8 @@ int main(int argc, char **argv)
 		execvp(argv[2], argv + 2);
 		err(2, "%s", argv[2]);
 	} else {
-		errx(2, "usage: lab-rival load PIN | tcx DEVICE PIN | no-tcx COMMAND...");
+		errx(2,
+		     "usage: lab-rival load PIN | tcx DEVICE PIN | redirect DEVICE PIN | no-tcx COMMAND...");
 	}
 	return 0;
 }

@@ -1,5 +1,6 @@
 # Each file in mk/ holds one job. A "## text" after a target is its line in `make help`.
-VERSION := $(file <VERSION)
+# What `make cli` and `make install-cli` use keeps to GNU make 3.81 and BSD's tools, which macOS has.
+VERSION := $(shell cat VERSION)
 BUILD ?= build
 
 .DEFAULT_GOAL := all

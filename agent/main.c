@@ -49,6 +49,11 @@ static int run(const char *program, int argc, char **argv)
 	invocation.command = find_command(name);
 	if (!invocation.command)
 		return error_set(-EINVAL, "unknown command \"%s\"; see \"%s --help\"", name, program);
+	if (!invocation.command->run)
+		return error_set(
+			-ENOSYS,
+			"this build is for laptops, and lacks \"%s\": use the image, the package or \"make install\"",
+			name);
 	if (invocation_parse(&invocation, argc, argv) < 0)
 		return error_set(-EINVAL, "%s; see \"%s %s --help\"", error_message(), program, name);
 	if (!invocation.wants_help)

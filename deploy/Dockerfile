@@ -1,11 +1,11 @@
 # The same files as `make image` packs. From the top of the source tree:
 #   docker build -f deploy/Dockerfile -t REGISTRY/podfence:VERSION .
 FROM debian:12-slim AS build
-RUN apt-get update && apt-get install -y --no-install-recommends \
-	bpftool ca-certificates clang gcc libc6-dev llvm make pkgconf \
-	libbpf-dev libcurl4-gnutls-dev libexpat1-dev libgnutls28-dev libjansson-dev libmicrohttpd-dev \
-	libmnl-dev libpcre2-dev libyaml-dev
 WORKDIR /src
+COPY mk/libraries.txt mk/
+COPY tests/lab/common.sh tests/lab/
+COPY tests/setup tests/
+RUN tests/setup build
 COPY . .
 RUN make -j"$(nproc)" && deploy/image/rootfs.sh build/podfence /rootfs
 

@@ -2,13 +2,12 @@
 ARM64 := $(BUILD)/arm64
 ARM64_SYSROOT := $(abspath $(ARM64)/sysroot)
 ARM64_SUITE ?= bookworm
-ARM64_PACKAGES := libc6-dev libbpf-dev libmnl-dev libcurl4-gnutls-dev libjansson-dev libyaml-dev \
-	libmicrohttpd-dev libgnutls28-dev libpcre2-dev libexpat1-dev
+ARM64_PACKAGES = libc6-dev $(shell awk '/^[a-z]/ { print $$2 }' mk/libraries.txt)
 ARM64_APT = tests/lab/debian-apt $(ARM64)/apt $(ARM64_SUITE) arm64 get -qq
 ARM64_LIBRARY_PATH := $(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu:$(ARM64_SYSROOT)/lib/aarch64-linux-gnu
 
 # Absolute links would lead out of the sysroot, so they are pointed back into it.
-$(ARM64)/sysroot.done: mk/cross.mk
+$(ARM64)/sysroot.done: mk/cross.mk mk/libraries.txt
 	@echo "SYSROOT $(ARM64_SYSROOT)"
 	@rm -rf $(ARM64_SYSROOT) $(ARM64)/apt
 	@$(ARM64_APT) --error-on=any update

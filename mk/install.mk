@@ -1,31 +1,33 @@
-# Installing the binary, with the files that it writes about itself.
+# Installing a binary, with the files that it writes about itself.
 PREFIX ?= /usr/local
 SYSCONFDIR ?= /etc
+ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 # When cross-compiling, name one that runs here.
-HOST_PODFENCE ?= $(BUILD)/podfence
+HOST_PODFENCE ?= $<
 
-SHARE := $(BUILD)/share
-COMPLETIONS := $(addprefix $(SHARE)/completion.,bash zsh fish)
+# $(call install_output,ARGUMENTS,FILE). It writes nothing under $(BUILD), where root's files would get in the way.
+install_output = umask 022 && mkdir -p "$$(dirname "$(DESTDIR)$2")" && $(HOST_PODFENCE) $1 >"$(DESTDIR)$2"
 
-$(COMPLETIONS): $(SHARE)/completion.%: $(HOST_PODFENCE)
-	@mkdir -p $(@D)
-	$(HOST_PODFENCE) completion $* >$@
+define INSTALL_PROGRAM
+@echo "INSTALL $(DESTDIR)$(PREFIX)"
+@umask 022 && mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+@install $< "$(DESTDIR)$(PREFIX)/bin/podfence"
+@ln -sf podfence "$(DESTDIR)$(PREFIX)/bin/kubectl-podfence"
+@$(call install_output,manual,$(PREFIX)/share/man/man1/podfence.1)
+@$(call install_output,completion bash,$(PREFIX)/share/bash-completion/completions/podfence)
+@$(call install_output,completion zsh,$(ZSH_COMPLETIONS)/_podfence)
+@$(call install_output,completion fish,$(PREFIX)/share/fish/vendor_completions.d/podfence.fish)
+endef
 
-$(SHARE)/podfence.1: $(HOST_PODFENCE)
-	@mkdir -p $(@D)
-	$(HOST_PODFENCE) manual >$@
+UNIT_ARGUMENTS = install-unit --print-for "$(abspath $(PREFIX))/bin/podfence" --policy "$(SYSCONFDIR)/podfence/policy.yaml"
 
-.PHONY: install commands
-install: $(BUILD)/podfence $(SHARE)/podfence.1 $(COMPLETIONS) ## Install under PREFIX (/usr/local) and DESTDIR
-	install -D $(BUILD)/podfence "$(DESTDIR)$(PREFIX)/bin/podfence"
-	ln -sf podfence "$(DESTDIR)$(PREFIX)/bin/kubectl-podfence"
-	install -Dm644 $(SHARE)/podfence.1 "$(DESTDIR)$(PREFIX)/share/man/man1/podfence.1"
-	install -Dm644 $(SHARE)/completion.bash "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/podfence"
-	install -Dm644 $(SHARE)/completion.zsh "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_podfence"
-	install -Dm644 $(SHARE)/completion.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/podfence.fish"
-	$(HOST_PODFENCE) install-unit --print-for "$(abspath $(PREFIX))/bin/podfence" \
-		--policy "$(SYSCONFDIR)/podfence/policy.yaml" >$(SHARE)/podfence.service
-	install -Dm644 $(SHARE)/podfence.service "$(DESTDIR)$(PREFIX)/lib/systemd/system/podfence.service"
+.PHONY: install install-cli commands
+install: $(BUILD)/podfence ## Install under PREFIX (/usr/local) and DESTDIR
+	$(INSTALL_PROGRAM)
+	@$(call install_output,$(UNIT_ARGUMENTS),$(PREFIX)/lib/systemd/system/podfence.service)
 
-commands: $(HOST_PODFENCE) ## Write docs/commands.md from the command tables
-	$(HOST_PODFENCE) manual -o markdown >docs/commands.md
+install-cli: $(BUILD)/cli/podfence ## Install the build for laptops in the same way
+	$(INSTALL_PROGRAM)
+
+commands: $(BUILD)/podfence ## Write docs/commands.md from the command tables
+	$< manual -o markdown >docs/commands.md

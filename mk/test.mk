@@ -17,12 +17,12 @@ lab-tools: $(LAB_TOOLS) ## Build the programs that the lab needs
 # Tests spend much of their time waiting, so more run at once than there are cores.
 TEST_JOBS ?= 4
 # Slowest first, so that the last minutes keep every slot busy.
-BATS_FOLDERS := $(wildcard $(addprefix tests/,e2e guard api lab cli))
+BATS_FOLDERS := $(wildcard $(addprefix tests/,e2e package guard api lab cli))
 PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_TESTS = PODFENCE=$(abspath $(BUILD)/asan/podfence) LAB_TOOLS=$(abspath $(BUILD)/lab/bin) \
 	GUEST_PROGRAMS='$(BPF_TESTS)' tests/run
 
-.PHONY: setup test test-programs test-images $(addprefix test-,cli guard api e2e lab)
+.PHONY: setup test test-programs test-images $(addprefix test-,cli guard api e2e package lab)
 setup: ## Install what the build and the tests need (root)
 	@tests/setup test
 
@@ -42,5 +42,7 @@ test-api: test-programs ## Test against a real API server (root)
 	@$(RUN_TESTS) tests/api
 test-e2e: test-images ## Test the chart on a whole node (root)
 	@$(RUN_TESTS) tests/e2e
+test-package: test-programs ## Test a fresh clone, the build for laptops and the Debian package (root)
+	@$(RUN_TESTS) tests/package
 test-lab: $(LAB_TOOLS) ## Test the lab itself (root)
 	@$(RUN_TESTS) tests/lab

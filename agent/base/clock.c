@@ -36,23 +36,35 @@ const char *clock_format_time(int64_t wall_ms, char text[CLOCK_TEXT_SIZE])
 	return text;
 }
 
+/* Reads "Z" or "+02:00", which only some C libraries' %z does. Returns what follows, or NULL. */
+static const char *parse_zone(const char *text, int *offset_seconds)
+{
+	struct tm parts = {0};
+
+	if (*text == 'Z')
+		return text + 1;
+
+	const char *rest = *text == '+' || *text == '-' ? strptime(text + 1, "%H:%M", &parts) : NULL;
+
+	*offset_seconds = (*text == '-' ? -60 : 60) * (parts.tm_hour * 60 + parts.tm_min);
+	return rest;
+}
+
 int clock_parse_time(const char *text, int64_t *wall_ms)
 {
 	struct tm parts = {0};
 	const char *rest = strptime(text, "%Y-%m-%d", &parts);
+	int offset = 0;
 
 	if (rest && *rest)
 		rest = strptime(rest, "T%H:%M:%S", &parts);
 	if (rest && *rest == '.')
 		rest += 1 + strspn(rest + 1, "0123456789");
 	if (rest && *rest)
-		rest = strptime(rest, "%z", &parts);
+		rest = parse_zone(rest, &offset);
 	if (!rest || *rest)
 		return error_set(-EINVAL, "\"%s\" is not a time such as 2027-01-31 or 2027-01-31T12:00:00Z",
 				 text);
-
-	const long offset = parts.tm_gmtoff; /* timegm resets it */
-
 	*wall_ms = ((int64_t)timegm(&parts) - offset) * MS_PER_SECOND;
 	return 0;
 }

@@ -1,5 +1,6 @@
 #include "base/list.h"
 
+#include <stdint.h>
 #include <string.h>
 
 #include "base/cleanup.h"
@@ -10,7 +11,7 @@ void *list_make_room(void *items, size_t count, size_t *capacity, size_t item_si
 	if (count == *capacity) {
 		const size_t wanted = count ? count * 2 : 2;
 
-		items = reallocarray(items, wanted, item_size);
+		items = wanted <= SIZE_MAX / item_size ? realloc(items, wanted * item_size) : NULL;
 		if (!items)
 			return NULL;
 		*capacity = wanted;

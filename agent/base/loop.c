@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "base/pipe.h"
 
 struct loop {
 	struct loop_watch *watches;
@@ -36,8 +37,7 @@ int loop_new(struct loop **result)
 
 	if (!loop)
 		return error_no_memory();
-	if (pipe2(loop->quit_pipe, O_CLOEXEC | O_NONBLOCK) < 0)
-		return error_errno("cannot make a pipe");
+	TRY(pipe_open(loop->quit_pipe, O_NONBLOCK));
 	loop->quit_watch.ready = on_quit;
 	loop_watch_start(loop, &loop->quit_watch, loop->quit_pipe[0], POLLIN);
 	*result = TAKE(loop);
@@ -157,7 +157,7 @@ static int wait_for_events(struct loop *loop)
 			return error_no_memory();
 		*entry = (struct pollfd){.fd = watch->fd, .events = watch->events};
 	}
-	if (poll(loop->polled.items, loop->polled.count, poll_timeout(loop)) < 0 && errno != EINTR)
+	if (poll(loop->polled.items, (nfds_t)loop->polled.count, poll_timeout(loop)) < 0 && errno != EINTR)
 		return error_errno("poll");
 
 	const struct pollfd *entry = loop->polled.items;

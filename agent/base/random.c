@@ -1,6 +1,7 @@
 #include "base/random.h"
 
 #include <stdlib.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 uint64_t random_below(uint64_t limit)

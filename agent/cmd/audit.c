@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/file_replace.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cmd/cluster_options.h"
 #include "cmd/input.h"
@@ -159,7 +160,7 @@ static int write_baseline(const char *path, struct baseline *baseline, const str
 	TRY(text_stream_finish(&stream));
 	baseline_done(baseline);
 	TRY(baseline_parse(baseline, path, stream.text, stream.size));
-	return file_replace(dirname(resolved), basename(name), stream.text, stream.size, 0644);
+	return file_replace(dirname(resolved), path_last_name(name), stream.text, stream.size, 0644);
 }
 
 static int apply_baseline(const struct baseline *baseline, struct audit *audit)

@@ -39,7 +39,8 @@ struct command {
 	const struct command_option *options[4];
 	/* Shell lines, each ended by a newline. */
 	const char *examples;
-	/* Returns an exit status, or an error, which is printed and becomes EXIT_UNKNOWN. */
+	/* Returns an exit status, or an error, which is printed and becomes EXIT_UNKNOWN. NULL for a command
+	 * that this build lacks. */
 	int (*run)(const struct invocation *invocation);
 };
 

@@ -27,6 +27,21 @@ int guard_take_lock(struct store *store, int64_t patience_ms)
 	return 0;
 }
 
+int guard_outwait_standby(const struct store *store, int64_t patience_ms)
+{
+	const int64_t deadline = clock_monotonic_ms() + patience_ms;
+
+	while (store_has_standby(store)) {
+		if (clock_monotonic_ms() >= deadline)
+			return error_set(
+				-EBUSY,
+				"an installed podfence stands by on this node, and would put the guard back. Stop it "
+				"first: \"systemctl disable --now podfence\"");
+		usleep(RETRY_US);
+	}
+	return 0;
+}
+
 /* By handle on every device, since a filter has no pin, and another layout's records cannot be read. */
 static int remove_filters(void)
 {

@@ -29,7 +29,7 @@ int store_open(struct store *store, const char *bpffs)
 void store_done(struct store *store)
 {
 	cleanup_close(&store->lock_fd);
-	cleanup_close(&store->claim_fd);
+	cleanup_close(&store->presence_fd);
 	free(store->top);
 	free(store->layout);
 	free(store->links);
@@ -77,15 +77,31 @@ static bool is_held(const struct store *store, const char *name, int attempt)
 	return fd >= 0 && flock(fd, attempt | LOCK_NB) < 0;
 }
 
+static int be_present(struct store *store, const char *name)
+{
+	if (is_linked(store->presence_fd))
+		return 0;
+	cleanup_close(&store->presence_fd);
+	store->presence_fd = -1;
+	store->presence_fd = TRY(make_and_open(store, name));
+	/* Waits only for the instant in which is_held looks. */
+	return flock(store->presence_fd, LOCK_SH) < 0 ? error_errno("cannot lock %s/%s", store->top, name)
+						      : 0;
+}
+
 int store_claim(struct store *store)
 {
-	if (is_linked(store->claim_fd))
-		return 0;
-	cleanup_close(&store->claim_fd);
-	store->claim_fd = -1;
-	store->claim_fd = TRY(make_and_open(store, "claim"));
-	/* Waits only for the instant in which store_is_claimed looks. */
-	return flock(store->claim_fd, LOCK_SH) < 0 ? error_errno("cannot lock %s/claim", store->top) : 0;
+	return be_present(store, "claim");
+}
+
+int store_stand_by(struct store *store)
+{
+	return be_present(store, "standby");
+}
+
+bool store_has_standby(const struct store *store)
+{
+	return is_held(store, "standby", LOCK_EX);
 }
 
 bool store_is_claimed(const struct store *store)

@@ -2,6 +2,7 @@
  *
  *   podfence/             locked by the one agent that acts
  *   podfence/claim/       share-locked by each agent that wants to act, so that a boot unit yields
+ *   podfence/standby/     share-locked by each boot unit, which would put a removed guard back
  *   podfence/v1/MAP       guard/maps.h
  *   podfence/v1/links/    guard/links.h
  */
@@ -17,10 +18,11 @@
 
 struct store {
 	char *top, *layout, *links;
-	int lock_fd, claim_fd;
+	/* The second is on claim/ or standby/. */
+	int lock_fd, presence_fd;
 };
 
-#define STORE_CLOSED ((struct store){.lock_fd = -1, .claim_fd = -1})
+#define STORE_CLOSED ((struct store){.lock_fd = -1, .presence_fd = -1})
 
 /* Checks that `bpffs` is one. Creates nothing. */
 int store_open(struct store *store, const char *bpffs);
@@ -30,6 +32,9 @@ void store_done(struct store *store);
 /* Asks a boot unit to yield, for as long as the store is open. */
 int store_claim(struct store *store);
 bool store_is_claimed(const struct store *store);
+/* What a boot unit does in place of a claim. */
+int store_stand_by(struct store *store);
+bool store_has_standby(const struct store *store);
 /* Returns 1 with the lock, or 0 while another holds it. */
 int store_try_lock(struct store *store);
 void store_unlock(struct store *store);

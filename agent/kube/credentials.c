@@ -1,12 +1,12 @@
 #include "kube/credentials.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "kube/pem.h"
 #include "kube/plugin.h"
 
 enum {
@@ -14,16 +14,15 @@ enum {
 	CONNECTION_LIFE_SECONDS = 600,
 };
 
-/* libcurl's GnuTLS backend reads PEM only from a path. This one names a file that is in memory alone. */
-struct memory_file {
-	int fd;
-	char path[32];
-};
+static const struct kube_pem_options authority_options = {CURLOPT_CAINFO, CURLOPT_CAINFO_BLOB};
+static const struct kube_pem_options certificate_options = {CURLOPT_SSLCERT, CURLOPT_SSLCERT_BLOB};
+static const struct kube_pem_options key_options = {CURLOPT_SSLKEY, CURLOPT_SSLKEY_BLOB};
 
 struct kube_credentials {
 	const struct kube_config *config;
 	struct kube_credentials_listener *listener;
-	struct memory_file authority, certificate, key;
+	/* NULL unless given as text. */
+	struct kube_pem *authority, *certificate, *key;
 	/* The last one that a file or a plugin gave. */
 	char *token;
 	struct kube_plugin plugin;
@@ -35,27 +34,11 @@ struct kube_credentials {
 	int64_t certified_ms;
 };
 
-static void memory_file_done(struct memory_file *file)
+static int hold_pem(struct kube_pem **pem, const char *text)
 {
-	if (*file->path)
-		close(file->fd);
-	*file->path = '\0';
-}
-
-static int memory_file_set(struct memory_file *file, const char *text)
-{
-	if (!text || !*text) {
-		memory_file_done(file);
-		return 0;
-	}
-	if (!*file->path) {
-		file->fd = memfd_create("pem", MFD_CLOEXEC);
-		if (file->fd < 0)
-			return error_errno("cannot hold a certificate in memory");
-		snprintf(file->path, sizeof(file->path), "/proc/self/fd/%d", file->fd);
-	}
-	if (ftruncate(file->fd, 0) < 0 || pwrite(file->fd, text, strlen(text), 0) != (ssize_t)strlen(text))
-		return error_errno("cannot hold a certificate in memory");
+	if (text && *text)
+		return kube_pem_set(pem, text);
+	kube_pem_free(TAKE(*pem));
 	return 0;
 }
 
@@ -68,12 +51,12 @@ static int accept_plugin_status(struct kube_credentials *credentials, const json
 	if (expiry)
 		TRY_WITH(clock_parse_time(expiry, &expires_ms),
 			 "the credential plugin's expirationTimestamp");
-	TRY(memory_file_set(&credentials->certificate, JSON_TEXT(status, "clientCertificateData")));
-	TRY(memory_file_set(&credentials->key, JSON_TEXT(status, "clientKeyData")));
+	TRY(hold_pem(&credentials->certificate, JSON_TEXT(status, "clientCertificateData")));
+	TRY(hold_pem(&credentials->key, JSON_TEXT(status, "clientKeyData")));
 	free(TAKE(credentials->token));
 	if (*token && !(credentials->token = strdup(token)))
 		return error_no_memory();
-	if (*credentials->certificate.path)
+	if (credentials->certificate)
 		credentials->certified_ms = clock_monotonic_ms();
 	credentials->expires_ms = expires_ms;
 	credentials->generation++;
@@ -101,9 +84,9 @@ int kube_credentials_new(struct loop *loop, const struct kube_config *config,
 		.listener = listener,
 		.plugin = {.finished = on_plugin_finished, .loop = loop, .config = &config->plugin},
 	};
-	if (memory_file_set(&credentials->authority, config->authority.text) < 0 ||
-	    memory_file_set(&credentials->certificate, config->certificate.text) < 0 ||
-	    memory_file_set(&credentials->key, config->key.text) < 0) {
+	if (hold_pem(&credentials->authority, config->authority.text) < 0 ||
+	    hold_pem(&credentials->certificate, config->certificate.text) < 0 ||
+	    hold_pem(&credentials->key, config->key.text) < 0) {
 		kube_credentials_free(credentials);
 		return -EIO;
 	}
@@ -116,9 +99,9 @@ void kube_credentials_free(struct kube_credentials *credentials)
 	if (!credentials)
 		return;
 	kube_plugin_stop(&credentials->plugin);
-	memory_file_done(&credentials->authority);
-	memory_file_done(&credentials->certificate);
-	memory_file_done(&credentials->key);
+	kube_pem_free(credentials->authority);
+	kube_pem_free(credentials->certificate);
+	kube_pem_free(credentials->key);
 	free(credentials->token);
 	free(credentials);
 }
@@ -152,11 +135,12 @@ static int read_token(struct kube_credentials *credentials)
 	return 0;
 }
 
-static bool set_pem(CURL *easy, CURLoption option, const struct memory_file *inline_file, const char *file)
+static CURLcode set_pem(CURL *easy, struct kube_pem_options options, const struct kube_pem *pem,
+			const char *file)
 {
-	const char *path = *inline_file->path ? inline_file->path : file;
-
-	return !path || curl_easy_setopt(easy, option, path) == CURLE_OK;
+	if (pem)
+		return kube_pem_apply(pem, easy, options);
+	return file ? curl_easy_setopt(easy, options.path, file) : CURLE_OK;
 }
 
 int kube_credentials_apply(struct kube_credentials *credentials, CURL *easy)
@@ -175,10 +159,14 @@ int kube_credentials_apply(struct kube_credentials *credentials, CURL *easy)
 
 	if (token && strpbrk(token, "\r\n"))
 		return error_set(-EPERM, "the token has a line break in it");
-	if (!set_pem(easy, CURLOPT_CAINFO, &credentials->authority, config->authority.file) ||
-	    !set_pem(easy, CURLOPT_SSLCERT, &credentials->certificate, config->certificate.file) ||
-	    !set_pem(easy, CURLOPT_SSLKEY, &credentials->key, config->key.file) ||
-	    curl_easy_setopt(easy, CURLOPT_MAXLIFETIME_CONN, life_seconds) ||
+
+	const CURLcode code = set_pem(easy, authority_options, credentials->authority, config->authority.file) ?:
+		set_pem(easy, certificate_options, credentials->certificate, config->certificate.file) ?:
+		set_pem(easy, key_options, credentials->key, config->key.file);
+
+	if (code)
+		return error_set(-EINVAL, "libcurl cannot take a certificate: %s", curl_easy_strerror(code));
+	if (curl_easy_setopt(easy, CURLOPT_MAXLIFETIME_CONN, life_seconds) ||
 	    curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_BEARER) ||
 	    curl_easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, token))
 		return error_no_memory();

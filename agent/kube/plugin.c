@@ -7,7 +7,11 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/pipe.h"
 #include "base/text.h"
+
+/* POSIX leaves this to the program, though glibc declares it too. */
+extern char **environ; /* NOLINT(readability-redundant-declaration) */
 
 enum {
 	OUTPUT_LIMIT = 1 << 20,
@@ -190,14 +194,11 @@ static int start(struct kube_plugin *plugin)
 
 	if (interaction == KUBE_INTERACT_ALWAYS && !interactive)
 		return error_set(-EPERM, "has interactiveMode Always, but standard input is not a terminal");
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return error_errno("cannot make a pipe");
+	TRY(pipe_open(ends, 0));
 
 	CLEANUP(close) int ours = ends[0];
 	CLEANUP(close) const int theirs = ends[1];
 
-	if (fcntl(ours, F_SETFL, O_NONBLOCK) < 0)
-		return error_errno("cannot make a pipe");
 	TRY(spawn(plugin, interactive, theirs));
 	plugin->reading = true;
 	plugin->deadline_ms = clock_monotonic_ms() + PATIENCE_MINUTES * 60 * MS_PER_SECOND;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "kube/manifest.h"
@@ -18,7 +19,7 @@ struct kustomizing {
 static int find_relative(const struct kustomizing *work, const char *name, struct source_file **found)
 {
 	const char *path = work->file->path;
-	CLEANUP(free) char *joined = text_format("%.*s%s", (int)(basename(path) - path), path, name);
+	CLEANUP(free) char *joined = text_format("%.*s%s", (int)(path_last_name(path) - path), path, name);
 
 	if (!joined)
 		return error_no_memory();

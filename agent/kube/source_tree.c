@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
 
@@ -69,7 +70,7 @@ static int add_file(struct source_tree *tree, const char *path, const char *iden
 
 static bool is_kustomization(const char *path)
 {
-	return IS_ONE_OF(basename(path), "kustomization.yaml", "kustomization.yml", "Kustomization");
+	return IS_ONE_OF(path_last_name(path), "kustomization.yaml", "kustomization.yml", "Kustomization");
 }
 
 static bool is_manifest(const char *path)

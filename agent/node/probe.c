@@ -84,7 +84,7 @@ int probe_run(const struct destinations *destinations, int64_t timeout_ms, struc
 	while (open) {
 		const int64_t left = deadline - clock_monotonic_ms();
 
-		poll(waiting, results->count, left > 0 ? (int)left : 0);
+		poll(waiting, (nfds_t)results->count, left > 0 ? (int)left : 0);
 		for (size_t i = 0; i < results->count; i++) {
 			if (waiting[i].fd >= 0 && (waiting[i].revents || left <= 0)) {
 				finish(&waiting[i], &results->items[i]);

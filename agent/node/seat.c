@@ -41,10 +41,9 @@ static int try_to_act(struct seat *seat)
 {
 	const struct seat_options *options = seat->options;
 
+	TRY(options->guard.standby ? store_stand_by(&seat->store) : store_claim(&seat->store));
 	if (options->guard.standby && store_is_claimed(&seat->store))
 		return 0;
-	if (!options->guard.standby)
-		TRY(store_claim(&seat->store));
 
 	const bool locked = TRY(store_try_lock(&seat->store));
 

@@ -18,5 +18,6 @@ int uninstall_node(const char *bpffs, const char *host_root)
 	TRY(guard_take_lock(&store, PATIENCE_MS));
 	/* The unit goes first, or its agent would put the guard back. */
 	TRY(boot_unit_remove(host_root));
+	TRY(guard_outwait_standby(&store, PATIENCE_MS));
 	return guard_remove(&store);
 }

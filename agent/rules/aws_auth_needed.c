@@ -28,7 +28,7 @@ static const struct need {
 	[USE_SESSION] = {"node role",
 			 {SESSION_USERNAME, EC2_USERNAME},
 			 {"system:bootstrappers", "system:nodes"}},
-	[USE_REQUIRED] = {"required role or user"},
+	[USE_REQUIRED] = {"required role or user", {NULL}, {NULL}},
 };
 
 struct role {

@@ -192,7 +192,10 @@ static enum relay find_relay(const json_t *container, bool is_alone)
 
 	snprintf(repository, sizeof(repository), "/%s", JSON_TEXT_OR_EMPTY(container, "image"));
 	repository[strcspn(repository, "@")] = '\0';
-	*strchrnul(strrchr(repository, '/'), ':') = '\0';
+
+	char *name = strrchr(repository, '/');
+
+	name[strcspn(name, ":")] = '\0';
 	/* The secrets operator's image also runs its admission webhook and certificate controller. */
 	if (IS_ONE_OF(json_string_value(json_array_get(JSON_AT(container, "args"), 0)), "webhook",
 		      "certcontroller"))

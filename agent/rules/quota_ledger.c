@@ -43,7 +43,8 @@ static int enter(struct quota_ledger *ledger, struct quota_key key, struct quota
 
 	if (!record)
 		return error_no_memory();
-	memcpy(mempcpy(record->text, text, size), key.namespace, namespace_size);
+	memcpy(record->text, text, size);
+	memcpy(record->text + size, key.namespace, namespace_size);
 	record->key = (struct quota_key){key.kind, record->text + size, strrchr(record->text, '/') + 1};
 	TRY(map_add(&ledger->records, &record->entry, record->text));
 	*result = TAKE(record);

@@ -8,9 +8,11 @@
 #include "rules/quota_usage.h"
 
 /* An object whose meaning depends on what may come later in the input. */
+enum kept_type { KEPT_LIMIT_RANGE, KEPT_QUOTA, KEPT_POD, KEPT_VOLUME_CLAIM, KEPT_SERVICE };
+
 struct kept {
 	struct map_entry entry;
-	enum { KEPT_LIMIT_RANGE, KEPT_QUOTA, KEPT_POD, KEPT_VOLUME_CLAIM, KEPT_SERVICE } type;
+	enum kept_type type;
 	/* What matters of it, as JSON text: a tree would take ten times the memory. NULL once it is replaced.
 	 */
 	char *packed;
@@ -156,7 +158,7 @@ int quota_survey_add(struct quota_survey *survey, const struct object *object)
 {
 	static const struct {
 		const char *kind;
-		int type;
+		enum kept_type type;
 	} whole[] = {{"LimitRange", KEPT_LIMIT_RANGE},
 		     {"PersistentVolumeClaim", KEPT_VOLUME_CLAIM},
 		     {"Service", KEPT_SERVICE}};

@@ -24,6 +24,12 @@ policy() { object ConfigMap podfence "$@" | jq -r '.data["policy.yaml"]'; }
 	yq -e --arg version "$(<VERSION)" '.version == $version and .appVersion == $version' deploy/chart/Chart.yaml
 }
 
+@test "make chart packs a chart that renders as its source does" {
+	make -s chart BUILD="$BATS_TEST_TMPDIR"
+	helm template podfence "$BATS_TEST_TMPDIR/podfence-$(<VERSION).tgz" --namespace kube-system --no-hooks >"$BATS_TEST_TMPDIR/packed"
+	render | diff -u - "$BATS_TEST_TMPDIR/packed"
+}
+
 @test "deploy/podfence.yaml is current: run make manifest" {
 	make -s manifest MANIFEST="$BATS_TEST_TMPDIR/fresh.yaml"
 	diff -u deploy/podfence.yaml "$BATS_TEST_TMPDIR/fresh.yaml"

@@ -104,6 +104,9 @@ static void times_are_read_in_any_zone(void **state)
 	(void)state;
 	assert_ok(clock_parse_time("2027-01-31T12:00:00.123456+02:00", &ms));
 	assert_string_equal(clock_format_time(ms, text), "2027-01-31T10:00:00Z");
+	assert_ok(clock_parse_time("2027-01-31T12:00:00-03:30", &ms));
+	assert_string_equal(clock_format_time(ms, text), "2027-01-31T15:30:00Z");
+	assert_fails(clock_parse_time("2027-01-31T12:00:00+2", &ms), -EINVAL, "is not a time");
 	assert_ok(clock_parse_time("2027-01-31", &ms));
 	assert_string_equal(clock_format_time(ms, text), "2027-01-31T00:00:00Z");
 	assert_fails(clock_parse_time("31/01/2027", &ms), -EINVAL, "is not a time");

@@ -1,2 +1,0 @@
-# EC2, IAM and STS answer in XML.
-PACKAGES += expat

@@ -6,4 +6,3 @@ $(GUARD_TOOLS): $(BUILD)/lab/bin/lab-%: tests/guard/tools/%.c
 	$(BUILD_LAB_TOOL)
 
 lab-tools test-programs: $(GUARD_TOOLS)
-test-programs: $(BUILD)/next-layout/podfence

@@ -12,8 +12,9 @@ chart_load_image() { image_load "$PODFENCE_IMAGE"; }
 
 # chart_apply [HELM_OPTION...]: installs or upgrades, with the default values but for those given.
 # The controller, which is beside the point in most tests and slow to start, is off unless CHART_CONTROLLER=true.
+# A container sees the machine's DMI, whose cloud is not the lab's.
 chart_apply() {
-	helm upgrade --install --reset-values podfence "$CHART" --namespace kube-system \
+	helm upgrade --install --reset-values podfence "$CHART" --namespace kube-system --set cloud=unknown \
 		--set "controller.enabled=${CHART_CONTROLLER:-false}" "$@" >/dev/null
 }
 

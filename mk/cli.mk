@@ -1,7 +1,6 @@
 # The binary for laptops: the commands that need no kernel. It shares its objects with the whole one, and links
 # cmd/absent.c in place of these.
-NODE_SOURCES := agent/guard/% agent/control/% $(filter-out %/probe.c,$(wildcard agent/node/*.c)) \
-	agent/base/http_% agent/base/tls.c \
+NODE_SOURCES := agent/guard/% agent/control/% $(filter-out %/probe.c,$(wildcard agent/node/*.c)) agent/base/http_% \
 	$(addprefix agent/cmd/,agent.c controller% health.c install_unit.c status.c)
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(NODE_SOURCES),$(SOURCES)) agent/cmd/absent.c)
 

@@ -26,15 +26,23 @@ static const char *find_capability(const json_t *list, const char *wanted)
 	return NULL;
 }
 
-/* As containerd applies them: add ALL, drop ALL, each addition, each drop. It knows no prefix. */
+/* containerd knows no prefix, so a drop that has one drops nothing. */
+static bool drops(const json_t *capabilities, const char *wanted)
+{
+	const json_t *dropped = JSON_AT(capabilities, "drop"), *item;
+	size_t index;
+
+	json_array_foreach (dropped, index, item)
+		if (strcasecmp(json_string_value(item) ?: "", wanted) == 0)
+			return true;
+	return false;
+}
+
+/* As containerd applies them: add ALL, drop ALL, each addition, each drop. */
 static bool has_net_raw(const json_t *capabilities)
 {
-	const json_t *added = JSON_AT(capabilities, "add"), *dropped = JSON_AT(capabilities, "drop");
-	const char *drop = find_capability(dropped, "NET_RAW");
-
-	if (drop && strcasecmp(drop, "NET_RAW") == 0)
-		return false;
-	return find_capability(added, "NET_RAW") || !find_capability(dropped, "ALL");
+	return !drops(capabilities, "NET_RAW") &&
+	       (find_capability(JSON_AT(capabilities, "add"), "NET_RAW") || !drops(capabilities, "ALL"));
 }
 
 static const char *find_node_capability(const json_t *spec, const json_t *capabilities)

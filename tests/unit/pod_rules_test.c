@@ -145,10 +145,10 @@ static void expect_findings(const char *metadata, const char *spec, const char *
 
 static void weighs_host_network_by_net_raw(void **state)
 {
-	static const char *const with[] = {"", "drop: [CHOWN]", "drop: [CAP_NET_RAW]",
+	static const char *const with[] = {"", "drop: [CHOWN]", "drop: [CAP_NET_RAW]", "drop: [CAP_ALL]",
 					   "drop: [ALL], add: [net_raw]"};
-	static const char *const without[] = {"drop: [all]", "drop: [NET_RAW]",
-					      "drop: [NET_RAW], add: [NET_RAW]"};
+	static const char *const without[] = {"drop: [all]", "drop: [CAP_NET_RAW, NET_RAW]",
+					      "drop: [NET_RAW]", "drop: [NET_RAW], add: [NET_RAW]"};
 	static const char *const format =
 		"hostNetwork: true, initContainers: [{securityContext: {capabilities: {%s}}}]";
 

@@ -44,7 +44,8 @@ static int read_namespace(const struct quota_feature *feature, const struct quot
 
 static int read_budget(const struct quota_proposal *proposal)
 {
-	if (proposal->review->operation == REVIEW_CREATE && native_quota_is_scoped(proposal->review->object))
+	if (native_quota_is_scoped(proposal->review->object) &&
+	    !native_quota_is_scoped(proposal->review->old_object))
 		return error_set(-EINVAL, "a budget covers everything in its tree, so it cannot have scopes");
 	if (proposal->new.amounts.count > BUDGET_RESOURCE_LIMIT)
 		return error_set(-E2BIG, "a budget may name %d resources at most", BUDGET_RESOURCE_LIMIT);

@@ -46,9 +46,14 @@ bool quota_term_is_ready(const struct quota_term *term)
 static int observe(struct quota_term *term, struct quota_key key, const json_t *object)
 {
 	CLEANUP_DONE(quota_state_done) struct quota_state state = {0};
+	const int result = object ? amounts_saturated(quota_state_read(key.kind, object, &state)) : 0;
 
-	if (object)
-		TRY(amounts_saturated(quota_state_read(key.kind, object, &state)));
+	/* The API server does not check every amount in a status, and one object must not stop every tree. */
+	if (result == -EINVAL)
+		log_warn("counting only part of an object", "namespace", key.namespace, "name", key.name,
+			 "error", error_message());
+	else
+		TRY(result);
 	return quota_ledger_observe(&term->ledger, key, object ? &state : NULL);
 }
 

@@ -76,8 +76,11 @@ int quantity_parse(const char *text, quantity *value)
 
 	while (length > 0 && text[length - 1] == ' ')
 		length--;
-	if (length > LONGEST_TEXT)
-		return error_set(-EINVAL, "a quantity may have %d characters at most", LONGEST_TEXT);
+	/* The API server stores one of any length, so it must count for something. */
+	if (length > LONGEST_TEXT) {
+		*value = QUANTITY_LIMIT;
+		return error_set(-ERANGE, "a quantity may have %d characters at most", LONGEST_TEXT);
+	}
 	memcpy(trimmed, text, length);
 
 	const char *next = trimmed + (*trimmed == '+' || *trimmed == '-');

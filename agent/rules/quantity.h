@@ -16,7 +16,7 @@ typedef __int128 quantity;
 enum { QUANTITY_TEXT_SIZE = 48 };
 
 /* Reads what the API server reads, and rounds as it does. A negative amount is -EINVAL. One past
- * QUANTITY_LIMIT is -ERANGE, and gives that limit. */
+ * QUANTITY_LIMIT, or too long to read, is -ERANGE, and gives that limit. */
 int quantity_parse(const char *text, quantity *value);
 /* The same for a string, a number or null. */
 int quantity_from_json(const json_t *json, quantity *value);

@@ -49,7 +49,8 @@ static void what_is_no_amount_is_refused(void **state)
 	(void)state;
 	EACH (each, cases)
 		assert_int_equal(quantity_parse(*each, &value), -EINVAL);
-	assert_int_equal(quantity_parse(PHRASE("%0300d", 1), &value), -EINVAL);
+	assert_int_equal(quantity_parse(PHRASE("%0300d", 1), &value), -ERANGE);
+	assert_true(TAKE_AND_SET(value, 0) == QUANTITY_LIMIT);
 	assert_int_equal(quantity_parse("1e999999999999999999999", &value), -ERANGE);
 	assert_true(value == QUANTITY_LIMIT);
 }

@@ -136,14 +136,14 @@ static int admit(struct quota_request *request)
 		return hold_back(request, verdict);
 	if (request->review->dry_run)
 		return FINISHED;
-	if (proposal->key.kind > QUOTA_COUNTS && quota_allocator_is_writing(term, proposal->key.namespace)) {
+	if (proposal->key.kind > QUOTA_BUDGET && quota_allocator_is_writing(term, proposal->key.namespace)) {
 		request->yielded_ms = request->yielded_ms ?: clock_monotonic_ms();
 		if (clock_monotonic_ms() - request->yielded_ms < QUOTA_TURN_MS)
 			return WAITING;
 	}
 	TRY(quota_journal_reserve(term, proposal->key, &proposal->new));
 	if (proposal->key.kind > QUOTA_BUDGET)
-		quota_allocator_note_charge(term, proposal->key.namespace);
+		quota_allocator_note_charge(term, proposal->key);
 	request->admitted = true;
 	request->revision = term->ledger.revision;
 	return WAITING;

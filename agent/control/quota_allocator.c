@@ -14,6 +14,9 @@ enum {
 	PAUSE_MS = 500,
 	BURST_MS = 3000,
 	RETRY_MS = 1000,
+	/* A write makes Kubernetes count the namespace's objects anew. It would miss one that is charged and
+	 * not yet in its cache, and so free that object's share. */
+	COUNTED_MS = 1000,
 };
 
 static void pump(struct quota_term *term);
@@ -113,21 +116,56 @@ static json_t *make_quota(const struct quota_term *term, const struct amounts *h
 			 "spec", "hard", amounts_to_json(hard));
 }
 
-static int keep_quota(struct quota_writer *writer, struct quota_site *site, const struct amounts *hard)
+static bool is_being_charged(const struct quota_term *term, const struct quota_site *site, int64_t now_ms)
 {
-	const struct quota_term *term = writer->term;
-	const struct native_quota *live = quota_site_find(site, term->feature->allocated_name);
+	LIST_EACH (reservation, &term->ledger.reservations)
+		if (reservation->record->key.kind > QUOTA_BUDGET &&
+		    now_ms - reservation->made_ms < QUOTA_TURN_MS &&
+		    text_equal(reservation->record->key.namespace, site->namespace))
+			return true;
+	return now_ms - site->counted_ms < COUNTED_MS;
+}
 
-	if (hard->count == 0 && !(live && live->labelled))
+/* After one turn, new charges wait for the write; after two, it goes anyway. */
+static bool yields(struct quota_term *term, struct quota_site *site)
+{
+	const int64_t now_ms = clock_monotonic_ms();
+
+	site->yielded_ms = site->yielded_ms ?: now_ms;
+	if (!is_being_charged(term, site, now_ms) || now_ms - site->yielded_ms > 2 * (int64_t)QUOTA_TURN_MS)
+		return false;
+	site->due = true;
+	quota_allocator_wake(term);
+	return true;
+}
+
+static bool is_as_planned(const struct quota_term *term, const struct native_quota *live,
+			  const struct amounts *hard)
+{
+	if (!live || !live->labelled)
+		return hard->count == 0;
+	return hard->count && !live->has_finalizers && !live->scoped &&
+	       live->labelled_counts == has_counts(hard) && text_equal(live->owner_uid, owner_uid(term)) &&
+	       amounts_equal(&live->hard, hard);
+}
+
+static int keep_quota(struct quota_writer *writer, struct quota_site *site)
+{
+	struct quota_term *term = writer->term;
+	const struct amounts *hard = &site->allocation;
+	const struct native_quota *live = quota_site_find(site, term->feature->allocated_name);
+	const bool needs_write = !is_as_planned(term, live, hard);
+
+	if (needs_write && yields(term, site))
+		return 0;
+	site->yielded_ms = 0;
+	if (!needs_write)
 		return 0;
 	if (live && live->has_finalizers)
 		return send_quota(writer, site, "PATCH", json_pack("{s{sn}}", "metadata", "finalizers"));
 	/* Scopes cannot be edited away. */
 	if (hard->count == 0 || (live && live->scoped))
 		return send_quota(writer, site, "DELETE", NULL);
-	if (live && live->labelled && live->labelled_counts == has_counts(hard) &&
-	    text_equal(live->owner_uid, owner_uid(term)) && amounts_equal(&live->hard, hard))
-		return 0;
 	return send_quota(writer, site, live ? "PUT" : "POST", make_quota(term, hard));
 }
 
@@ -152,17 +190,6 @@ static int warn(struct quota_writer *writer, struct quota_site *site, const char
 			     : error_no_memory();
 }
 
-static bool is_being_charged(const struct quota_term *term, const struct quota_site *site)
-{
-	const int64_t since_ms = clock_monotonic_ms() - QUOTA_TURN_MS;
-
-	LIST_EACH (reservation, &term->ledger.reservations)
-		if (reservation->record->key.kind > QUOTA_BUDGET && reservation->made_ms > since_ms &&
-		    text_equal(reservation->record->key.namespace, site->namespace))
-			return true;
-	return false;
-}
-
 /* Starts the one write that the namespace needs next, if any. */
 static int serve(struct quota_writer *writer, struct quota_site *site)
 {
@@ -170,23 +197,21 @@ static int serve(struct quota_writer *writer, struct quota_site *site)
 	struct quota_tree *tree = &term->ledger.stored;
 	struct quota_node *node = quota_tree_find(tree, site->namespace);
 	const struct quota_record *record = quota_ledger_find_namespace(&term->ledger, site->namespace);
-	CLEANUP_DONE(amounts_done) struct amounts hard = {0};
 	struct phrase excess = {""};
 
 	if (!record || !record->exists || record->stored.terminating)
 		return 0;
-	if (is_being_charged(term, site)) {
-		site->due = true;
-		quota_allocator_wake(term);
-		return 0;
-	}
+	if (!site->planned)
+		amounts_done(&site->allocation);
 	if (quota_node_is_member(node) && !quota_is_reserved(term->feature, site->namespace)) {
 		TRY(quota_tree_sum(tree, quota_node_root(node)));
-		TRY(quota_tree_allocation(tree, node, &hard));
+		if (!site->planned)
+			TRY(quota_tree_allocation(tree, node, &site->allocation));
 		quota_node_describe_excess(node, &excess);
 	}
+	site->planned = true;
 	site->warned &= *excess.text != '\0';
-	TRY(keep_quota(writer, site, &hard));
+	TRY(keep_quota(writer, site));
 	return !site->busy && *excess.text && !site->warned ? warn(writer, site, excess.text) : 0;
 }
 
@@ -228,8 +253,10 @@ static int mark_due(struct quota_allocator *allocator, struct quota_node *node)
 	node->changed = false;
 	if (!site && quota_node_is_member(node))
 		TRY(quota_sites_enter(&allocator->sites, node->name, &site));
-	if (site)
+	if (site) {
 		site->due = true;
+		site->planned = false;
+	}
 	LIST_EACH (child, &node->children)
 		TRY(mark_due(allocator, *child));
 	return 0;
@@ -287,19 +314,23 @@ int quota_allocator_hurry(struct quota_term *term, const char *namespace)
 	struct quota_site *site;
 
 	TRY(quota_sites_enter(&term->allocator.sites, namespace, &site));
+	site->planned = false;
 	TRY(enqueue(&term->allocator, site));
 	pump(term);
 	return 0;
 }
 
-void quota_allocator_note_charge(struct quota_term *term, const char *namespace)
+void quota_allocator_note_charge(struct quota_term *term, struct quota_key key)
 {
-	struct quota_node *node = quota_tree_find(&term->ledger.stored, namespace);
-	struct quota_site *site =
+	struct quota_node *node = quota_tree_find(&term->ledger.stored, key.namespace);
+	struct quota_site *own = quota_sites_find(&term->allocator.sites, key.namespace);
+	struct quota_site *root =
 		node ? quota_sites_find(&term->allocator.sites, quota_node_root(node)->name) : NULL;
 
-	if (site)
-		site->charged_ms = clock_monotonic_ms();
+	if (own && key.kind == QUOTA_COUNTS)
+		own->counted_ms = clock_monotonic_ms();
+	if (root)
+		root->charged_ms = clock_monotonic_ms();
 }
 
 bool quota_allocator_is_writing(const struct quota_term *term, const char *namespace)
@@ -311,7 +342,7 @@ bool quota_allocator_is_writing(const struct quota_term *term, const char *names
 	LIST_EACH (quota, &site->quotas)
 		if (!quota->settled)
 			return true;
-	return site->busy;
+	return site->busy || (site->yielded_ms && clock_monotonic_ms() - site->yielded_ms > QUOTA_TURN_MS);
 }
 
 void quota_allocator_done(struct quota_term *term)

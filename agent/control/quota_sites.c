@@ -39,6 +39,7 @@ void quota_sites_remove(struct map *sites, struct quota_site *site)
 	LIST_EACH (quota, &site->quotas)
 		native_quota_done(quota);
 	LIST_DONE(&site->quotas);
+	amounts_done(&site->allocation);
 	free(site);
 }
 

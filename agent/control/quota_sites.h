@@ -24,6 +24,12 @@ struct quota_site {
 	/* The allocator's. */
 	bool due, queued, busy, warned;
 	int64_t not_before_ms;
+	/* What its allocated quota is to hold. It is `planned` anew only at a sweep, or else in a burst each
+	 * write's own echo would find it outdated and start the next. */
+	struct amounts allocation;
+	bool planned;
+	/* When a count was last charged here; and since when a write makes way for charges, or 0. */
+	int64_t counted_ms, yielded_ms;
 	/* Of a root: when its tree last admitted usage, and was last swept. */
 	int64_t charged_ms, swept_ms;
 	char namespace[];

@@ -11,7 +11,7 @@ enum {
 	QUOTA_WRITERS = 6,
 	QUOTA_RESTART_MS = 500,
 	/* The API server fails a pod whose quota is written while it charges it. So in one namespace, writes
-	 * and admissions take turns, each waiting this long at most for the other. */
+	 * and admissions take turns of this length. */
 	QUOTA_TURN_MS = 2000,
 };
 
@@ -117,10 +117,11 @@ bool quota_is_reserved(const struct quota_feature *feature, const char *namespac
 void quota_allocator_wake(struct quota_term *term);
 /* Looks at one namespace without delay. */
 int quota_allocator_hurry(struct quota_term *term, const char *namespace);
-/* Whether one of its quotas is being written, by us or by Kubernetes in answer to a change. */
+/* Whether one of its quotas is being written, by us or by Kubernetes in answer to a change, or has its turn.
+ */
 bool quota_allocator_is_writing(const struct quota_term *term, const char *namespace);
 /* Usage was admitted there. */
-void quota_allocator_note_charge(struct quota_term *term, const char *namespace);
+void quota_allocator_note_charge(struct quota_term *term, struct quota_key key);
 void quota_allocator_done(struct quota_term *term);
 
 /* ---- quota_admission.c */

@@ -67,6 +67,11 @@ const struct rbac_rule *rbac_role_allows(const struct rbac_role *role, const str
 	return NULL;
 }
 
+struct role_answer {
+	bool known;
+	const struct rbac_rule *rule;
+};
+
 /* One question put to many bindings. */
 struct search {
 	const struct rbac *rbac;
@@ -75,7 +80,19 @@ struct search {
 	/* NULL asks for every subject. */
 	const struct rbac_subject *subject;
 	struct rbac_grants *grants;
+	/* Optional, by role: every team binds `edit`, and every operator adds rules to it. */
+	struct role_answer *answers;
 };
+
+static const struct rbac_rule *ask_role(const struct search *search, const struct rbac_role *role)
+{
+	struct role_answer *answer =
+		search->answers ? &search->answers[role->index] : &(struct role_answer){0};
+
+	if (!answer->known)
+		*answer = (struct role_answer){true, rbac_role_allows(role, search->request)};
+	return answer->rule;
+}
 
 static int add_grant(struct rbac_grants *grants, struct rbac_grant grant)
 {
@@ -103,7 +120,7 @@ static int search_binding(const struct search *search, const struct rbac_binding
 		return rbac_source(search->rbac) == RBAC_FROM_FILES ? grant_to_subjects(search, binding, NULL)
 								    : 0;
 	if (search->request) {
-		const struct rbac_rule *rule = rbac_role_allows(binding->role, search->request);
+		const struct rbac_rule *rule = ask_role(search, binding->role);
 
 		return rule ? grant_to_subjects(search, binding, rule) : 0;
 	}
@@ -142,26 +159,30 @@ static int search_identity(struct search search, const struct rbac_identity *ide
 int rbac_can(const struct rbac *rbac, const struct rbac_identity *identity,
 	     const struct rbac_request *request, struct rbac_grants *grants)
 {
-	return search_identity((struct search){rbac, request, NULL, grants}, identity, request->namespace);
+	return search_identity((struct search){rbac, request, .grants = grants}, identity,
+			       request->namespace);
 }
 
 int rbac_list(const struct rbac *rbac, const struct rbac_identity *identity, const char *namespace,
 	      struct rbac_grants *grants)
 {
-	return search_identity((struct search){rbac, NULL, NULL, grants}, identity, namespace);
+	return search_identity((struct search){rbac, .grants = grants}, identity, namespace);
 }
 
 int rbac_who_can(const struct rbac *rbac, const struct rbac_request *request, struct rbac_grants *grants)
 {
-	return search_namespace(&(struct search){rbac, request, NULL, grants}, rbac_bindings(rbac),
+	return search_namespace(&(struct search){rbac, request, .grants = grants}, rbac_bindings(rbac),
 				request->namespace);
 }
 
 int rbac_who_can_anywhere(const struct rbac *rbac, const struct rbac_request *request,
 			  struct rbac_grants *grants)
 {
-	const struct search search = {rbac, request, NULL, grants};
+	CLEANUP(free) struct role_answer *answers = calloc(rbac_role_count(rbac) + 1, sizeof(*answers));
+	const struct search search = {rbac, request, .grants = grants, .answers = answers};
 
+	if (!answers)
+		return error_no_memory();
 	return request->url ? search_namespace(&search, rbac_bindings(rbac), "")
 			    : search_bindings(&search, *rbac_bindings(rbac));
 }

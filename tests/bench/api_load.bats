@@ -8,8 +8,8 @@ AGENTS=20
 setup_file() {
 	large_cluster_up
 	jq -n '{apiVersion: "v1", kind: "Node", metadata: {name: "other-0"}}' | kubectl create -f -
-	large_cluster_create 5000 0
-	large_cluster_create 5000 5000
+	large_cluster_create 0 5000 namespaces
+	PODS_EACH=1 large_cluster_create 0 5000 pods
 	kubepods_make
 	on_node nft 'table ip measured { counter answers {}; chain out { type filter hook output priority 0;
 		tcp sport 6443 counter name answers; }; }'

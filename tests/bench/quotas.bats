@@ -1,13 +1,16 @@
-# How soon a change settles in a tree of 1,000 namespaces five deep, and what it writes.
-#   make all lab-tools && sudo bats tests/bench/quotas.bats
-PODFENCE=${PODFENCE:-$BATS_TEST_DIRNAME/../../build/podfence}
+#!/usr/bin/env bats
+# How soon a change settles in a tree of 1,000 namespaces five deep, what it writes, and what a pod waits.
 load ../lab/lab
 load ../api/controller
 load ../api/quotas
+load measure
+
+# Seconds to watch a small change for. A busy machine needs more.
+WATCH=${WATCH:-4}
+ALLOCATED='/api/v1/resourcequotas?fieldSelector=metadata.name=tenant-quota-allocated'
 
 allocations() {
-	kubectl get --raw '/api/v1/resourcequotas?fieldSelector=metadata.name=tenant-quota-allocated' >"$LAB_STATE/list"
-	jq -r '.items[] | select(.spec.hard == .status.hard) | "\(.metadata.namespace) \(.spec.hard)"' "$LAB_STATE/list"
+	kubectl get --raw "$ALLOCATED" | jq -r '.items[] | select(.spec.hard == .status.hard) | "\(.metadata.namespace) \(.spec.hard)"'
 }
 
 is_quiet() {
@@ -33,44 +36,64 @@ setup_file() {
 	wait_for is_quiet
 }
 
-# settle LABEL: sends standard input. The time runs to the last change of any allocated quota, status included.
-settle() {
-	local before writes start version watch events=$LAB_STATE/events
-	before=$(allocations) writes=$(metric 1 writes_total) version=$(jq -r .metadata.resourceVersion "$LAB_STATE/list")
-	kubectl get --raw "/api/v1/resourcequotas?watch=1&timeoutSeconds=${WATCH:-5}&resourceVersion=$version&fieldSelector=metadata.name=tenant-quota-allocated" </dev/null |
+# until_settled SECONDS [CURL_OPTION...]: sends standard input, and prints the time to the last change of any allocated
+# quota, status included. It watches for so long, and fails unless the last second of that was quiet.
+until_settled() {
+	local requests start version events=$LAB_STATE/events
+	requests=$(cat) version=$(kubectl get --raw "$ALLOCATED&limit=1" | jq -r .metadata.resourceVersion)
+	kubectl get --raw "$ALLOCATED&watch=1&timeoutSeconds=$1&resourceVersion=$version" |
 		stdbuf -oL cut -c1 | while read -r; do echo "$EPOCHREALTIME"; done >"$events" &
-	watch=$!
-	sleep 1
+	sleep 0.5
 	start=$EPOCHREALTIME
-	allowed
-	wait "$watch"
-	wait_for is_quiet
-	awk -v label="$1" -v start="$start" -v writes="$(($(metric 1 writes_total) - writes))" \
-		-v affected="$(diff <(echo "$before") <(allocations) | grep -c '^>')" \
-		'END { printf "%-44s %5.2f s, %4d quotas affected, %4d writes\n", label, $1 - start, affected, writes }' "$events" >&3
+	allowed "${@:2}" <<<"$requests" && wait $! &&
+		awk -v start="$start" -v now="$EPOCHREALTIME" 'END { if (NR && now - $1 > 1) printf "%.2f s", $1 - start }' "$events"
 }
 
-# latency LABEL NAMESPACE: the median of 21 creations, one after another.
-latency() {
+# settle WHAT SECONDS
+settle() {
+	local before writes time affected
+	before=$(allocations) writes=$(metric 1 writes_total)
+	time=$(until_settled "$2")
+	wait_for is_quiet
+	affected=$(diff <(echo "$before") <(allocations) | grep -c '^>')
+	report "quota, $1" '1000 namespaces' "${time:+$time, $affected affected, $(($(metric 1 writes_total) - writes)) written}"
+}
+
+# pod_latency NAMESPACE: of creations, one after another.
+pod_latency() {
 	local number
-	for number in {1..21}; do pod "$2" "timed-$number" cpu=1m; done | FIGURE=time_total send | sort -n |
-		awk -v label="$1" 'NR == 11 { printf "%-44s %5.1f ms\n", label, $1 * 1000 }' >&3
+	for number in {1..100}; do pod "$1" "timed-$number" cpu=1m; done | FIGURE=time_total send --fail | percentiles
 }
 
 @test "a change in a tree of 1,000 namespaces" {
-	rebudget n0 cpu=1001 | settle 'the root is raised'
-	rebudget n7 cpu=11 | settle 'a slice of 43 namespaces is raised'
-	pod n300 one cpu=1 | settle 'a pod starts in a pool of 43'
-	reparent n300 n100 | settle 'its namespace moves to another pool'
+	rebudget n0 cpu=1001 | settle 'root raised' "$WATCH"
+	rebudget n7 cpu=11 | settle 'slice of 43 raised' "$WATCH"
+	pod n300 one cpu=1 | settle 'pod in pool of 43' "$WATCH"
+	reparent n300 n100 | settle 'namespace moved' "$WATCH"
+}
+
+@test "a pod's admission" {
+	local plain
 	{ namespace plain && budget plain cpu=10; } | allowed
-	latency 'a pod under a plain ResourceQuota' plain
-	latency 'a pod in a pool of 43' n400
-	on_node grep VmHWM "/proc/$(job_pid controller-1)/status" >&3
+	wait_for kubectl -n plain wait quota/tenant-quota --for 'jsonpath={.status.hard.cpu}=10'
+	plain=$(pod_latency plain)
+	report 'quota, pod admitted' 'pool of 43' "$(pod_latency n400)" 'plain ResourceQuota' "$plain"
 }
 
 @test "a change in one pool of 1,000" {
 	local number
 	for number in {1..42}; do echo "DELETE namespaces/n$number/resourcequotas/tenant-quota"; done | allowed
 	wait_for is_quiet
-	pod n500 one cpu=1 | WATCH=25 settle 'a pod starts in a pool of 1,000'
+	pod n500 one cpu=1 | settle 'pod in pool of 1000' $((4 * WATCH))
+	report 'controller, peak memory' '1000 namespaces' "$(peak_memory controller-1)"
+}
+
+@test "the floor: curl writes those quotas itself, as many at a time" {
+	local count number
+	controller_stop 1
+	for count in 43 1000; do
+		report 'quota, bare curl writes' "$count quotas" "$(for ((number = 0; number < count; number++)); do
+			rebudget "n$number" "cpu=$count" | sed 's/tenant-quota/&-allocated/g'
+		done | until_settled $((count > 43 ? 4 * WATCH : WATCH)) --parallel --parallel-max 6)"
+	done
 }

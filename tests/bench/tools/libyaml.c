@@ -1,5 +1,6 @@
-/* The floor for reading manifests: libyaml's events for each file named on standard input, and nothing else.
- */
+/* lab-libyaml LIST: the floor for reading manifests. It takes libyaml's events for each file that LIST
+ * names, and builds nothing. */
+#include <err.h>
 #include <stdio.h>
 #include <string.h>
 #include <yaml.h>
@@ -19,22 +20,24 @@ static int count_events(FILE *file, size_t *count)
 	return more ? -1 : 0;
 }
 
-int main(void)
+int main(int argument_count, char *arguments[])
 {
+	FILE *list = argument_count == 2 ? fopen(arguments[1], "re") : NULL;
 	char path[4096];
 	size_t count = 0;
 
-	while (fgets(path, sizeof(path), stdin)) {
+	if (!list)
+		errx(2, "usage: lab-libyaml LIST");
+	while (fgets(path, sizeof(path), list)) {
 		path[strcspn(path, "\n")] = '\0';
 
 		FILE *file = fopen(path, "re");
 
-		if (!file || count_events(file, &count) < 0) {
-			fprintf(stderr, "cannot read %s\n", path);
-			return 1;
-		}
+		if (!file || count_events(file, &count) < 0)
+			errx(2, "cannot read %s", path);
 		fclose(file);
 	}
+	fclose(list);
 	printf("%zu events\n", count);
 	return 0;
 }

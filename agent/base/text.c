@@ -39,11 +39,15 @@ void text_copy(char *to, size_t size, const char *text)
 
 void text_write_printable(FILE *out, const char *text)
 {
-	for (; *text; text++) {
-		if (*text >= ' ' && *text <= '~')
-			putc(*text, out);
-		else
-			fprintf(out, "\\x%02x", (unsigned char)*text);
+	/* In runs, since each write to standard error is a system call. */
+	while (*text) {
+		const char *start = text;
+
+		while (*text >= ' ' && *text <= '~')
+			text++;
+		fwrite(start, 1, (size_t)(text - start), out);
+		if (*text)
+			fprintf(out, "\\x%02x", (unsigned char)*text++);
 	}
 }
 

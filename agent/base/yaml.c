@@ -2,14 +2,25 @@
 
 #include <gnutls/gnutls.h>
 #include <string.h>
+#include <sys/param.h>
 #include <yaml.h>
 
+#include "base/bisect.h"
 #include "base/list.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "base/yaml_scalar.h"
 
 #define FAIL(reader, line, ...) (error_write(__VA_ARGS__), locate_error(reader, line), -EINVAL)
+/* The anchor or tag of the event that starts a value. */
+#define PROPERTY(event, name)                                                                                \
+	((event)->type == YAML_SCALAR_EVENT           ? (event)->data.scalar.name                            \
+	 : (event)->type == YAML_SEQUENCE_START_EVENT ? (event)->data.sequence_start.name                    \
+						      : (event)->data.mapping_start.name)
+
+/* libyaml compares each %TAG with all before it, and copies its prefix for each use. It adds two of its own.
+ */
+enum { TAG_DIRECTIVE_LIMIT = 100, TAG_LENGTH_LIMIT = 256, OWN_TAG_DIRECTIVES = 2 };
 
 struct anchor {
 	struct map_entry entry;
@@ -27,14 +38,17 @@ struct place {
 
 struct yaml_reader {
 	const char *name, *text;
+	size_t size, offset;
 	struct yaml_options options;
 	yaml_parser_t parser;
 	yaml_event_t event;
 	struct map anchors;
+	/* Sorted once the document is read. */
 	struct LIST_OF(struct place) places;
 	size_t document_line, error_line;
-	/* In this document: all values, those that aliases added, and the greatest depth reached. */
-	size_t values, aliased, deepest;
+	/* In this document: all values, those that aliases added, those written out, the anchors set, and
+	 * the greatest depth reached. */
+	size_t values, aliased, written, anchored, deepest;
 };
 
 static int read_value(struct yaml_reader *reader, size_t depth, json_t **value);
@@ -46,6 +60,23 @@ static void locate_error(struct yaml_reader *reader, size_t line)
 		error_prepend("%s:%zu", reader->name, line);
 }
 
+static bool has_too_many_directives(const yaml_parser_t *parser)
+{
+	return parser->tag_directives.top - parser->tag_directives.start >
+	       TAG_DIRECTIVE_LIMIT + OWN_TAG_DIRECTIVES;
+}
+
+/* libyaml gives no event until it has read all directives, so only withholding its input stops it. */
+static int supply(void *context, unsigned char *buffer, size_t room, size_t *size)
+{
+	struct yaml_reader *reader = context;
+
+	*size = MIN(room, reader->size - reader->offset);
+	memcpy(buffer, reader->text + reader->offset, *size);
+	reader->offset += *size;
+	return !has_too_many_directives(&reader->parser);
+}
+
 int yaml_reader_new(const char *name, const char *text, size_t size, struct yaml_options options,
 		    struct yaml_reader **result)
 {
@@ -55,9 +86,10 @@ int yaml_reader_new(const char *name, const char *text, size_t size, struct yaml
 		return error_no_memory();
 	reader->name = name;
 	reader->text = text;
+	reader->size = size;
 	reader->options = options;
 	reader->document_line = options.lines_before + 1;
-	yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text, size);
+	yaml_parser_set_input(&reader->parser, supply, reader);
 	*result = TAKE(reader);
 	return 0;
 }
@@ -74,7 +106,7 @@ static void forget_document(struct yaml_reader *reader)
 		free(place->key);
 	}
 	LIST_DONE(&reader->places);
-	reader->values = reader->aliased = 0;
+	reader->values = reader->aliased = reader->written = 0;
 }
 
 void yaml_reader_free(struct yaml_reader *reader)
@@ -114,7 +146,13 @@ static int advance(struct yaml_reader *reader)
 	const yaml_parser_t *parser = &reader->parser;
 
 	yaml_event_delete(&reader->event);
-	if (yaml_parser_parse(&reader->parser, &reader->event))
+
+	const bool parsed = yaml_parser_parse(&reader->parser, &reader->event);
+
+	if (has_too_many_directives(parser))
+		return FAIL(reader, line_of(reader, parser->mark),
+			    "more than the limit of %d %%TAG directives", TAG_DIRECTIVE_LIMIT);
+	if (parsed)
 		return 0;
 	if (parser->error == YAML_MEMORY_ERROR)
 		return error_no_memory();
@@ -162,7 +200,6 @@ static int read_scalar(struct yaml_reader *reader, json_t **value)
 					   text_equal(tag, YAML_FLOAT_TAG) || text_equal(tag, YAML_NULL_TAG)
 			       : reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
 
-	reader->values += length / YAML_VALUE_BYTES;
 	if (tag && text_equal(tag, "tag:yaml.org,2002:binary"))
 		return read_binary(reader, value);
 	*value = typed ? yaml_scalar_resolve(text, length) : json_stringn_nocheck(text, length);
@@ -217,15 +254,15 @@ static bool is_at_items(const struct yaml_reader *reader, size_t depth, const js
 
 static int stream_items(struct yaml_reader *reader, json_t **value)
 {
-	const size_t values = reader->values;
-
 	while (TRY(advance(reader)), reader->event.type != YAML_SEQUENCE_END_EVENT) {
 		CLEANUP(json_decref) json_t *item = NULL;
-		const size_t line = event_line(reader);
+		const size_t line = event_line(reader), values = reader->values, anchored = reader->anchored;
 
 		TRY(read_value(reader, 2, &item));
 		TRY(reader->options.items->take(reader->options.items, item, line));
-		reader->values = values;
+		/* What has an anchor stays in memory, and so still counts. */
+		if (reader->anchored == anchored)
+			reader->values = values;
 	}
 	*value = json_array();
 	return *value ? 0 : error_no_memory();
@@ -296,6 +333,10 @@ static int read_alias(struct yaml_reader *reader, size_t depth, json_t **value)
 	if (reader->aliased > YAML_ALIAS_LIMIT)
 		return FAIL(reader, event_line(reader), "aliases expand to more than the limit of %d values",
 			    YAML_ALIAS_LIMIT);
+	if (reader->aliased > YAML_ALIAS_RATIO * ++reader->written)
+		return FAIL(reader, event_line(reader),
+			    "aliases expand to more than the limit of %d times the rest of the document",
+			    YAML_ALIAS_RATIO);
 	TRY(reach_depth(reader, depth + anchor->height));
 	*value = json_incref(anchor->value);
 	return 0;
@@ -303,9 +344,17 @@ static int read_alias(struct yaml_reader *reader, size_t depth, json_t **value)
 
 static int read_node(struct yaml_reader *reader, size_t depth, json_t **value)
 {
-	if (++reader->values > YAML_VALUE_LIMIT)
+	const yaml_event_t *event = &reader->event;
+	const size_t weight =
+		1 + (event->type == YAML_SCALAR_EVENT ? event->data.scalar.length / YAML_VALUE_BYTES : 0);
+
+	reader->written += weight;
+	if ((reader->values += weight) > YAML_VALUE_LIMIT)
 		return FAIL(reader, event_line(reader), "the document has more than the limit of %d values",
 			    YAML_VALUE_LIMIT);
+	if (strlen((const char *)PROPERTY(event, tag) ?: "") > TAG_LENGTH_LIMIT)
+		return FAIL(reader, event_line(reader), "a tag is longer than the limit of %d bytes",
+			    TAG_LENGTH_LIMIT);
 	TRY(reach_depth(reader, depth));
 	if (reader->event.type == YAML_SCALAR_EVENT)
 		return read_scalar(reader, value);
@@ -324,6 +373,7 @@ static int read_anchored(struct yaml_reader *reader, const char *name, size_t de
 		return error_no_memory();
 	memcpy(anchor->name, name, strlen(name) + 1);
 	TRY(read_node(reader, depth, &node));
+	reader->anchored++;
 	anchor->weight = reader->values - values;
 	anchor->height = reader->deepest - depth;
 	TRY(reach_depth(reader, deepest));
@@ -348,10 +398,7 @@ static int read_value(struct yaml_reader *reader, size_t depth, json_t **value)
 	if (event->type == YAML_ALIAS_EVENT)
 		return read_alias(reader, depth, value);
 
-	const yaml_char_t *anchor = event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
-				    : event->type == YAML_SEQUENCE_START_EVENT
-					    ? event->data.sequence_start.anchor
-					    : event->data.mapping_start.anchor;
+	const yaml_char_t *anchor = PROPERTY(event, anchor);
 
 	return anchor ? read_anchored(reader, (const char *)anchor, depth, value)
 		      : read_node(reader, depth, value);
@@ -371,6 +418,13 @@ static int find_document(struct yaml_reader *reader)
 	return 0;
 }
 
+static int compare_places(const struct place *a, const struct place *b)
+{
+	if (a->container != b->container)
+		return (uintptr_t)a->container < (uintptr_t)b->container ? -1 : 1;
+	return a->key && b->key ? strcmp(a->key, b->key) : (a->index > b->index) - (a->index < b->index);
+}
+
 int yaml_reader_next(struct yaml_reader *reader, json_t **document)
 {
 	while (TRY(find_document(reader))) {
@@ -381,6 +435,7 @@ int yaml_reader_next(struct yaml_reader *reader, json_t **document)
 		TRY(read_value(reader, 0, &value));
 		/* A fault at the document's end must not let its start pass as the whole. */
 		TRY(advance(reader));
+		LIST_SORT(&reader->places, compare_places);
 		if (!json_is_null(value)) {
 			*document = TAKE(value);
 			return 1;
@@ -411,18 +466,21 @@ size_t yaml_reader_document_line(const struct yaml_reader *reader)
 	return reader->document_line;
 }
 
+static size_t find_line(const struct yaml_reader *reader, struct place wanted)
+{
+	const struct place *found = LIST_BISECT(&reader->places, place, compare_places(place, &wanted));
+
+	return found ? found->line : reader->document_line;
+}
+
 size_t yaml_reader_key_line(const struct yaml_reader *reader, const json_t *object, const char *key)
 {
-	LIST_EACH (place, &reader->places)
-		if (place->container == object && text_equal(place->key, key))
-			return place->line;
-	return reader->document_line;
+	return find_line(
+		reader, (struct place){json_is_object(object) ? (json_t *)object : NULL, .key = (char *)key});
 }
 
 size_t yaml_reader_item_line(const struct yaml_reader *reader, const json_t *array, size_t index)
 {
-	LIST_EACH (place, &reader->places)
-		if (place->container == array && place->index == index)
-			return place->line;
-	return reader->document_line;
+	return find_line(reader,
+			 (struct place){json_is_array(array) ? (json_t *)array : NULL, .index = index});
 }

@@ -13,6 +13,9 @@ enum {
 	YAML_VALUE_LIMIT = 1000000,
 	YAML_ALIAS_LIMIT = 100000,
 	YAML_VALUE_BYTES = 64,
+	/* For each value that is written out, so that many small documents cannot each expand to the limit.
+	 */
+	YAML_ALIAS_RATIO = 100,
 };
 
 struct yaml_reader;

@@ -48,8 +48,8 @@ static int read_server(const struct kubeconfig_section *cluster, const struct ku
 	TRY(kubeconfig_text(cluster, "server", &server));
 	if (!server)
 		return kubeconfig_error(cluster, "server", "the cluster has no server");
-	while (text_ends_with(server, "/"))
-		server[strlen(server) - 1] = '\0';
+	for (size_t length = strlen(server); length > 0 && server[length - 1] == '/';)
+		server[--length] = '\0';
 
 	const bool tls = has_pem(&config->authority) || config->insecure ||
 			 kubeconfig_field(user, "client-certificate") ||

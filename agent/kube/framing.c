@@ -43,6 +43,11 @@ static bool opens_array_named(const struct kube_buffer *buffer, const char *cons
 	return false;
 }
 
+size_t kube_framer_cost(const struct kube_framer *framer, size_t size)
+{
+	return size * MEMORY_PER_BYTE + framer->state.values * MEMORY_PER_VALUE;
+}
+
 /* Stores the bytes from `*kept` to `end` with whatever they are part of. */
 static int keep(struct kube_framer *framer, const char **kept, const char *end)
 {
@@ -54,8 +59,7 @@ static int keep(struct kube_framer *framer, const char **kept, const char *end)
 	TRY_WITH(kube_buffer_append(state->in_object ? &state->object : &state->envelope, start,
 				    (size_t)(end - start), framer->limit ?: KUBE_FRAME_LIMIT),
 		 "an object in the answer");
-	if (state->field_start &&
-	    state->object.size * MEMORY_PER_BYTE + state->values * MEMORY_PER_VALUE > framer->memory_budget) {
+	if (state->field_start && kube_framer_cost(framer, state->object.size) > framer->memory_budget) {
 		state->object.size = state->field_start;
 		state->values = state->field_values;
 		state->unused_depth = field_depth(framer);

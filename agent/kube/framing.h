@@ -39,6 +39,9 @@ struct kube_framer {
 int kube_framer_feed(struct kube_framer *framer, const char *bytes, size_t size);
 /* Checks that the input was whole. For a list, gives all of it but its items. */
 int kube_framer_finish(struct kube_framer *framer, json_t **envelope);
+/* For `frame`: the memory that parsing its `size` bytes may take. The budget can empty only fields of an
+ * object's metadata, spec or status, so bulk elsewhere may still exceed it. */
+size_t kube_framer_cost(const struct kube_framer *framer, size_t size);
 /* Also makes it ready for another response. */
 void kube_framer_done(struct kube_framer *framer);
 

@@ -1,23 +1,29 @@
 #include "kube/manifest.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/list.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "kube/framing.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* A longer value is left to the YAML reader, which counts what it builds. */
-enum { JSON_VALUE_BYTES = 16 << 20 };
 
 struct cursor {
 	const char *at, *end;
 	size_t line;
 };
 
+/* What jansson has yet to read, and how many values it has been given. */
+struct supply {
+	struct cursor rest;
+	size_t *values;
+};
+
+/* As text, since a tree takes many times as much. */
 struct waiting_item {
-	json_t *json;
+	char *text;
 	size_t line;
 };
 
@@ -67,7 +73,7 @@ static bool accept(struct cursor *cursor, const char *text)
 static void forget_waiting(struct reading *reading)
 {
 	LIST_EACH (item, &reading->waiting)
-		json_decref(item->json);
+		free(item->text);
 	LIST_DONE(&reading->waiting);
 }
 
@@ -81,14 +87,21 @@ static int take_item(struct yaml_item_sink *sink, json_t *json, size_t line)
 	}
 	if (!JSON_AT(json, "metadata"))
 		return 0;
-	return LIST_PUSH(&reading->waiting, (struct waiting_item){json_incref(json), line});
+
+	CLEANUP(free) char *text = json_dumps(json, JSON_COMPACT);
+
+	return text ? LIST_PUSH(&reading->waiting, (struct waiting_item){TAKE(text), line})
+		    : error_no_memory();
 }
 
 static int give_document(struct reading *reading, json_t *json, size_t line)
 {
 	LIST_EACH (item, &reading->waiting) {
-		TRY(manifest_inherit_kind(item->json, json));
-		TRY(reading->listener->document(reading->listener, item->json, item->line));
+		CLEANUP(json_decref) json_t *object = NULL;
+
+		TRY(kube_frame_parse(item->text, strlen(item->text), &object));
+		TRY(manifest_inherit_kind(object, json));
+		TRY(reading->listener->document(reading->listener, object, item->line));
 	}
 	forget_waiting(reading);
 	return reading->listener->document(reading->listener, json, line);
@@ -108,14 +121,35 @@ int manifest_inherit_kind(json_t *item, const json_t *list)
 	return 0;
 }
 
-static int load_json(struct cursor *cursor, json_t **value)
+/* jansson has no limit of its own, so its input is counted as the YAML reader counts, and cut off. */
+static size_t supply_json(void *buffer, size_t room, void *context)
 {
-	const size_t size = (size_t)(cursor->end - cursor->at);
+	struct supply *supply = context;
+	const char *start = supply->rest.at;
+	const size_t size = MIN(MIN(room, YAML_VALUE_BYTES), (size_t)(supply->rest.end - start));
+	size_t values = *supply->values + 1;
+
+	for (size_t i = 0; i < size; i++)
+		values += start[i] == ',' || start[i] == ':' || start[i] == '[';
+	if ((*supply->values = values) > YAML_VALUE_LIMIT)
+		return 0;
+	memcpy(buffer, start, size);
+	supply->rest.at += size;
+	return size;
+}
+
+/* `values` counts those of the document or item so far. */
+static int load_json(struct cursor *cursor, size_t *values, json_t **value)
+{
 	json_error_t error;
 
-	*value = json_loadb(cursor->at, size < JSON_VALUE_BYTES ? size : JSON_VALUE_BYTES,
-			    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);
+	*value = json_load_callback(supply_json, &(struct supply){*cursor, values},
+				    JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);
 	move(cursor, (size_t)error.position);
+	if (*values > YAML_VALUE_LIMIT) {
+		json_decref(TAKE(*value));
+		return error_set(-EBADMSG, "the item has more than the limit of %d values", YAML_VALUE_LIMIT);
+	}
 	if (*value)
 		return 0;
 	/* What follows "near" is the input's own bytes. */
@@ -131,7 +165,7 @@ static int read_json_items(struct reading *reading, struct cursor *cursor)
 		CLEANUP(json_decref) json_t *item = NULL;
 		const size_t line = after_space(*cursor).line;
 
-		TRY(load_json(cursor, &item));
+		TRY(load_json(cursor, &(size_t){0}, &item));
 		TRY(take_item(&reading->sink, item, line));
 	} while (accept(cursor, ","));
 	return accept(cursor, "]") ? 0 : error_set(-EBADMSG, "']' expected");
@@ -143,19 +177,20 @@ static int read_json_members(struct reading *reading, struct cursor *cursor)
 {
 	CLEANUP(json_decref) json_t *object = json_object();
 	const size_t line = cursor->line;
+	size_t values = 0;
 
 	do {
 		CLEANUP(json_decref) json_t *key = NULL;
 		json_t *value;
 
-		TRY(load_json(cursor, &key));
+		TRY(load_json(cursor, &values, &key));
 		if (!json_is_string(key) || !accept(cursor, ":"))
 			return error_set(-EBADMSG, "a key and ':' expected");
 		if (text_equal(json_string_value(key), "items") && accept(cursor, "[")) {
 			TRY(read_json_items(reading, cursor));
 			value = json_array();
 		} else {
-			TRY(load_json(cursor, &value));
+			TRY(load_json(cursor, &values, &value));
 		}
 		if (json_object_setn_new(object, json_string_value(key), json_string_length(key), value) < 0)
 			return error_no_memory();

@@ -123,17 +123,21 @@ static int record_fault(struct manifest_listener *listener, size_t line)
 
 /* An overlay's namespace overrides its base's. A file gets each namespace once, which also ends any circle.
  */
-static int place(struct source_file *file, const char *outer, size_t depth)
+static int place(const struct source_tree *tree, struct source_file *file, const char *outer, size_t depth)
 {
 	const char *namespace = !*outer && file->namespace ? file->namespace : outer;
 
-	if (depth > BASE_DEPTH_LIMIT || json_object_get(file->namespaces, namespace))
+	if (json_object_get(file->namespaces, namespace))
 		return 0;
+	if (depth > BASE_DEPTH_LIMIT) {
+		error_write("more than the limit of %d bases deep", BASE_DEPTH_LIMIT);
+		return source_tree_fault(tree, (struct origin){file->path, 0});
+	}
 	file->namespaces = file->namespaces ?: json_object();
 	if (json_object_set_new(file->namespaces, namespace, json_true()) < 0)
 		return error_no_memory();
 	LIST_EACH (resource, &file->resources)
-		TRY(place(*resource, namespace, depth + 1));
+		TRY(place(tree, *resource, namespace, depth + 1));
 	return 0;
 }
 
@@ -149,6 +153,6 @@ int source_tree_kustomize(struct source_tree *tree)
 	}
 	LIST_EACH (file, &tree->files)
 		if ((*file)->role == SOURCE_KUSTOMIZATION && !(*file)->is_base)
-			TRY(place(*file, "", 0));
+			TRY(place(tree, *file, "", 0));
 	return 0;
 }

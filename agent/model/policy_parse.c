@@ -236,6 +236,8 @@ int policy_parse(const char *name, const char *text, size_t size, struct policy 
 	CLEANUP(yaml_reader_free) struct yaml_reader *reader = NULL;
 	CLEANUP(json_decref) json_t *document = NULL;
 
+	if (size > POLICY_SIZE_LIMIT)
+		return error_set(-EINVAL, "%s:1: larger than the limit of %d bytes", name, POLICY_SIZE_LIMIT);
 	TRY(yaml_reader_new(name, text, size, (struct yaml_options){.unique_keys = true, .lines = true},
 			    &reader));
 	TRY(yaml_reader_only(reader, &document));

@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "report/table.h"
 
-static json_int_t total_of(const json_t *usage, const char *outcome)
+static unsigned long long total_of(const json_t *usage, const char *outcome)
 {
-	return json_integer_value(JSON_AT(usage, outcome, "refuse")) +
-	       json_integer_value(JSON_AT(usage, outcome, "fence"));
+	return (unsigned long long)json_integer_value(JSON_AT(usage, outcome, "refuse")) +
+	       (unsigned long long)json_integer_value(JSON_AT(usage, outcome, "fence"));
 }
 
 static void print_line(FILE *out, const char *label, const char *text)
@@ -75,8 +75,8 @@ static void add_usage(struct table *table, const json_t *usage)
 	char span[CLOCK_TEXT_SIZE];
 	int64_t seen_ms;
 
-	table_cell(table, "%" JSON_INTEGER_FORMAT, total_of(usage, "denied"));
-	table_cell(table, "%" JSON_INTEGER_FORMAT, total_of(usage, "wouldDeny"));
+	table_cell(table, "%llu", total_of(usage, "denied"));
+	table_cell(table, "%llu", total_of(usage, "wouldDeny"));
 	table_cell(table, "%" JSON_INTEGER_FORMAT, json_integer_value(JSON_AT(usage, "admitted")));
 	if (clock_parse_time(JSON_TEXT_OR_EMPTY(usage, "lastSeen"), &seen_ms) == 0)
 		table_cell(table, "%s ago", clock_format_span(clock_wall_ms() - seen_ms, span));

@@ -1,5 +1,7 @@
 #include "rules/baseline.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -49,7 +51,7 @@ static int read_waiver(struct baseline *baseline, json_t *item)
 				-EINVAL,
 				"unknown key \"%s\" in a waiver, which takes check, kind, namespace, name, message, reason and expires",
 				key);
-		if (!json_is_string(value))
+		if (!json_is_string(value) || strlen(json_string_value(value)) != json_string_length(value))
 			return error_set(-EINVAL, "a waiver's %s must be text", key);
 	}
 	if (!check_find(JSON_TEXT(item, "check")))

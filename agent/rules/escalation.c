@@ -163,11 +163,33 @@ static bool continues(const struct graph_edge *edge, const struct holding *holdi
 	       (edge->holding.subject == holding->subject && edge->holding.binding == holding->binding);
 }
 
+/* Padding a role must not hide what it grants. */
+static int report_left_out(const struct rbac_binding *binding, struct findings *findings)
+{
+	return findings_add(
+		findings,
+		&(struct finding){
+			.check = "rbac-escalation",
+			.severity = SEVERITY_HIGH,
+			.kind = *binding->namespace ? "RoleBinding" : "ClusterRoleBinding",
+			.namespace = binding->namespace,
+			.name = binding->name,
+			.message = PHRASE(
+				"Large roles are bound so often here that they are past the limit of %d pairs of a subject and a right, and may hide a way out",
+				GRAPH_ATTEMPTS_PER_NAMESPACE),
+			.fix = "Bind a group in place of many subjects, or name fewer objects in the role",
+			.file = binding->origin.file,
+			.line = binding->origin.line,
+		});
+}
+
 int escalation_check(const struct escalation_cluster *cluster, struct findings *findings)
 {
 	CLEANUP_DONE(graph_done) struct graph graph = {.finder.cluster = cluster};
 
 	TRY(graph_build(&graph));
+	LIST_EACH (binding, &graph.left_out)
+		TRY(report_left_out(*binding, findings));
 	for (size_t first = 0, end; first < graph.edges.count; first = end) {
 		const struct holding *holding = &graph.edges.items[first]->holding;
 

@@ -14,6 +14,8 @@ struct graph_node {
 	struct route routes[2];
 	/* For a role that can be taken, until its own edges are added. */
 	struct holding pending;
+	/* For a namespace's accounts: what its bindings have taken of GRAPH_ATTEMPTS_PER_NAMESPACE. */
+	size_t attempts;
 };
 
 DEFINE_PLAIN_LIST(node_queue, struct graph_node *)
@@ -143,6 +145,22 @@ static int add_holding(struct graph *graph, struct graph_node *from, const struc
 	return 0;
 }
 
+/* Returns 1 when the binding's namespace can afford one more holder of its role. */
+static int afford(struct graph *graph, const struct rbac_binding *binding)
+{
+	struct graph_node *namespace;
+	size_t attempts = 0;
+
+	TRY(move_finder_weigh(&graph->finder, binding->role, &attempts));
+	if (attempts <= GRAPH_ATTEMPTS_PER_HOLDER)
+		return 1;
+	TRY(make_node(graph, PHRASE(NAMESPACE_ACCOUNTS "%s", binding->namespace), &namespace));
+	if (namespace->attempts > GRAPH_ATTEMPTS_PER_NAMESPACE)
+		return 0;
+	namespace->attempts += attempts - GRAPH_ATTEMPTS_PER_HOLDER;
+	return namespace->attempts <= GRAPH_ATTEMPTS_PER_NAMESPACE ? 1 : LIST_PUSH(&graph->left_out, binding);
+}
+
 static size_t route_index(enum severity severity)
 {
 	return severity == SEVERITY_CRITICAL;
@@ -213,7 +231,7 @@ int graph_build(struct graph *graph)
 			const struct holding holding = {*subject, *binding, (*binding)->role,
 							(*binding)->namespace};
 
-			if (holding.role)
+			if (holding.role && TRY(afford(graph, *binding)))
 				TRY(add_holding(graph, node, &holding, &pending));
 		}
 	}
@@ -228,5 +246,6 @@ void graph_done(struct graph *graph)
 	move_finder_done(&graph->finder);
 	map_done(&graph->nodes);
 	LIST_DONE(&graph->edges);
+	LIST_DONE(&graph->left_out);
 	arena_done(&graph->arena);
 }

@@ -5,6 +5,10 @@
 #include "base/arena.h"
 #include "rules/escalation_moves.h"
 
+/* A tenant can give thousands of subjects a role that names thousands of objects, and each pair is an edge.
+ * So the attempts beyond what any holder may take are limited for each namespace. */
+enum { GRAPH_ATTEMPTS_PER_HOLDER = 100, GRAPH_ATTEMPTS_PER_NAMESPACE = 100000 };
+
 /* A subject, a set of service accounts, or a role that can be taken. */
 struct graph_node;
 
@@ -33,6 +37,8 @@ struct graph {
 	struct map nodes;
 	/* Those of one holding are next to each other. */
 	struct LIST_OF(struct graph_edge *) edges;
+	/* For each namespace that is past the limit, the first binding that was left out. */
+	struct LIST_OF(const struct rbac_binding *) left_out;
 };
 
 int graph_build(struct graph *graph);

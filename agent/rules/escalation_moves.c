@@ -10,6 +10,7 @@
 
 struct role_powers {
 	struct powers powers;
+	size_t attempts;
 	bool known;
 };
 
@@ -246,19 +247,32 @@ static int try_power(const struct attempt *attempt)
 				      : reach(attempt, effects[effect].outcome);
 }
 
-int move_finder_find(struct move_finder *finder, const struct holding *holding)
+int move_finder_weigh(struct move_finder *finder, const struct rbac_role *role, size_t *attempts)
 {
 	if (!finder->by_role)
 		finder->by_role = calloc(rbac_role_count(finder->cluster->rbac), sizeof(*finder->by_role));
 	if (!finder->by_role)
 		return error_no_memory();
 
-	struct role_powers *role = &finder->by_role[holding->role->index];
+	struct role_powers *found = &finder->by_role[role->index];
 
-	if (!TAKE_AND_SET(role->known, true))
-		TRY(powers_of_role(holding->role, &role->powers));
+	if (!TAKE_AND_SET(found->known, true)) {
+		TRY(powers_of_role(role, &found->powers));
+		LIST_EACH (power, &found->powers) {
+			found->attempts += !*power->rule->names;
+			for (const char *const *name = power->rule->names; *name; name++)
+				found->attempts++;
+		}
+	}
+	*attempts = found->attempts;
+	return 0;
+}
+
+int move_finder_find(struct move_finder *finder, const struct holding *holding)
+{
+	TRY(move_finder_weigh(finder, holding->role, &(size_t){0}));
 	finder->moves.count = 0;
-	LIST_EACH (power, &role->powers) {
+	LIST_EACH (power, &finder->by_role[holding->role->index].powers) {
 		struct attempt attempt = {finder, finder->cluster, holding, power, holding->namespace, ""};
 
 		if (power->way->cluster_wide && *holding->namespace)

@@ -64,6 +64,8 @@ struct move_finder {
 	struct moves moves;
 };
 
+/* How many pairs of a power and an object move_finder_find tries for each holder of the role. */
+int move_finder_weigh(struct move_finder *finder, const struct rbac_role *role, size_t *attempts);
 int move_finder_find(struct move_finder *finder, const struct holding *holding);
 void move_finder_done(struct move_finder *finder);
 

@@ -99,8 +99,15 @@ void amounts_done(struct amounts *amounts)
 	LIST_DONE(amounts);
 }
 
+static int compare_amounts(const struct amount *a, const struct amount *b)
+{
+	return strcmp(a->resource, b->resource);
+}
+
+/* They are sorted first, since putting each in front of the others would move them all. */
 int amounts_read(struct amounts *amounts, const json_t *list)
 {
+	CLEANUP_DONE(amounts_done) struct amounts read = {0};
 	const char *resource;
 	const json_t *json;
 	int outcome = 0;
@@ -114,9 +121,11 @@ int amounts_read(struct amounts *amounts, const json_t *list)
 		if (result < 0)
 			outcome = error_wrap(result, "%s", resource);
 		TRY(amounts_saturated(result));
-		TRY(amounts_put(amounts, AMOUNTS_REPLACE, resource,
-				(value + QUANTITY_MILLI - 1) / QUANTITY_MILLI * QUANTITY_MILLI));
+		TRY(insert(&read, read.count, resource,
+			   (value + QUANTITY_MILLI - 1) / QUANTITY_MILLI * QUANTITY_MILLI));
 	}
+	LIST_SORT(&read, compare_amounts);
+	TRY(amounts_merge(amounts, AMOUNTS_REPLACE, &read));
 	return outcome;
 }
 

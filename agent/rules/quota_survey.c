@@ -140,7 +140,8 @@ static int add_pods(struct quota_survey *survey, const struct object *object)
 
 	if (!survey->from_files) {
 		TRY(enter(survey, object->namespace, &space));
-		return is_template ? 0 : quota_usage_of_pod(object->json, NULL, &space->used);
+		return is_template ? 0
+				   : amounts_saturated(quota_usage_of_pod(object->json, NULL, &space->used));
 	}
 
 	CLEANUP(json_decref)

@@ -1,11 +1,15 @@
 #include "rules/quota_usage.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "base/words.h"
 
 #define STORAGE_CLASS_GROUP ".storageclass.storage.k8s.io/"
+
+/* Each container is merged with all the resources before it. No node has nearly so many. */
+enum { POD_RESOURCE_LIMIT = 256 };
 
 /* Init containers run first. */
 static const struct container_list {
@@ -24,6 +28,22 @@ static int merge_list(struct amounts *amounts, enum amounts_rule rule, const jso
 	return amounts_merge(amounts, rule, &read);
 }
 
+static int check_size(size_t resources)
+{
+	return resources > POD_RESOURCE_LIMIT
+		       ? error_set(-ERANGE, "it names more than the limit of %d resources",
+				   POD_RESOURCE_LIMIT)
+		       : 0;
+}
+
+/* For a pod's resources, and the defaults for them. */
+static int merge_few(struct amounts *amounts, enum amounts_rule rule, const json_t *list)
+{
+	TRY(check_size(json_object_size(list)));
+	TRY(merge_list(amounts, rule, list));
+	return check_size(amounts->count);
+}
+
 /* The API server fills in `default` from `max`, and `defaultRequest` from `default` and then `min`. Within a
  * LimitRange the last item wins, and among LimitRanges the first. */
 int container_defaults_add(struct container_defaults *defaults, const json_t *limit_range)
@@ -38,9 +58,9 @@ int container_defaults_add(struct container_defaults *defaults, const json_t *li
 		if (!text_equal(JSON_TEXT(item, "type"), "Container"))
 			continue;
 		EACH (key, limit_keys)
-			TRY(merge_list(&defaults->limits, AMOUNTS_KEEP, JSON_AT(item, *key)));
+			TRY(merge_few(&defaults->limits, AMOUNTS_KEEP, JSON_AT(item, *key)));
 		EACH (key, request_keys)
-			TRY(merge_list(&defaults->requests, AMOUNTS_KEEP, JSON_AT(item, *key)));
+			TRY(merge_few(&defaults->requests, AMOUNTS_KEEP, JSON_AT(item, *key)));
 	}
 	return 0;
 }
@@ -77,15 +97,15 @@ static int index_statuses(const json_t *pod, json_t *in_use)
 
 static int read_container(const struct side *side, const json_t *container, struct amounts *needs)
 {
-	TRY(merge_list(needs, AMOUNTS_KEEP, JSON_AT(container, "resources", side->key)));
+	TRY(merge_few(needs, AMOUNTS_KEEP, JSON_AT(container, "resources", side->key)));
 	if (side->defaults) {
 		/* A request that is left out equals the limit, before any LimitRange is asked. */
-		TRY(merge_list(needs, AMOUNTS_KEEP, JSON_AT(container, "resources", "limits")));
+		TRY(merge_few(needs, AMOUNTS_KEEP, JSON_AT(container, "resources", "limits")));
 		TRY(amounts_merge(needs, AMOUNTS_KEEP, side->defaults));
 	}
 	/* While it is resized, a container holds the larger of its two sizes. */
-	return merge_list(needs, AMOUNTS_MAX,
-			  JSON_AT(side->in_use, JSON_TEXT_OR_EMPTY(container, "name"), side->key));
+	return merge_few(needs, AMOUNTS_MAX,
+			 JSON_AT(side->in_use, JSON_TEXT_OR_EMPTY(container, "name"), side->key));
 }
 
 /* The most that runs at one time: an init container with the sidecars before it, or all that stay. */
@@ -99,18 +119,20 @@ static int read_side(const struct side *side, struct amounts *most)
 		json_array_foreach (json_object_get(spec, list->key), index, container) {
 			CLEANUP_DONE(amounts_done) struct amounts needs = {0};
 
+			TRY(check_size(MAX(staying.count, most->count)));
 			TRY(read_container(side, container, &needs));
 			if (!list->is_init || text_equal(JSON_TEXT(container, "restartPolicy"), "Always")) {
 				TRY(amounts_merge(&staying, AMOUNTS_ADD, &needs));
 				continue;
 			}
-			TRY(amounts_merge(&needs, AMOUNTS_ADD, &staying));
-			TRY(amounts_merge(most, AMOUNTS_MAX, &needs));
+			LIST_EACH (need, &needs)
+				TRY(amounts_put(most, AMOUNTS_MAX, need->resource,
+						need->value + amounts_get(&staying, need->resource)));
 		}
 	TRY(amounts_merge(most, AMOUNTS_MAX, &staying));
 	if (side->defaults)
-		TRY(merge_list(most, AMOUNTS_KEEP, JSON_AT(spec, "resources", "limits")));
-	return merge_list(most, AMOUNTS_REPLACE, JSON_AT(spec, "resources", side->key));
+		TRY(merge_few(most, AMOUNTS_KEEP, JSON_AT(spec, "resources", "limits")));
+	return merge_few(most, AMOUNTS_REPLACE, JSON_AT(spec, "resources", side->key));
 }
 
 static int add(struct amounts *usage, const char *prefix, const char *name, quantity value)
@@ -121,7 +143,7 @@ static int add(struct amounts *usage, const char *prefix, const char *name, quan
 			: error_no_memory();
 }
 
-int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defaults, struct amounts *usage)
+static int add_pod(const json_t *pod, const struct container_defaults *defaults, struct amounts *usage)
 {
 	CLEANUP_DONE(amounts_done) struct amounts requests = {0}, limits = {0}, overhead = {0};
 	CLEANUP(json_decref) json_t *in_use = json_object();
@@ -133,7 +155,7 @@ int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defau
 	TRY(read_side(&(struct side){pod, "requests", defaults ? &defaults->requests : NULL, in_use},
 		      &requests));
 	TRY(read_side(&(struct side){pod, "limits", defaults ? &defaults->limits : NULL, in_use}, &limits));
-	TRY(merge_list(&overhead, AMOUNTS_KEEP, JSON_AT(pod, "spec", "overhead")));
+	TRY(merge_few(&overhead, AMOUNTS_KEEP, JSON_AT(pod, "spec", "overhead")));
 	TRY(amounts_merge(&requests, AMOUNTS_ADD, &overhead));
 	LIST_EACH (request, &requests)
 		TRY(add(usage, "requests.", request->resource, request->value));
@@ -142,6 +164,21 @@ int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defau
 			TRY(add(usage, "limits.", limit->resource,
 				limit->value + amounts_get(&overhead, limit->resource)));
 	return amounts_put(usage, AMOUNTS_ADD, "pods", QUANTITY_ONE);
+}
+
+int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defaults, struct amounts *usage)
+{
+	static const char *const basics[] = {"requests.cpu", "requests.memory", "limits.cpu",
+					     "limits.memory"};
+	const int result = add_pod(pod, defaults, usage);
+
+	if (result != -ERANGE)
+		return result;
+	/* Padding a pod must not hide it. */
+	EACH (resource, basics)
+		TRY(amounts_put(usage, AMOUNTS_ADD, *resource, QUANTITY_LIMIT));
+	TRY(amounts_put(usage, AMOUNTS_ADD, "pods", QUANTITY_ONE));
+	return result;
 }
 
 int quota_usage_of_volume_claim(const json_t *claim, struct amounts *usage)

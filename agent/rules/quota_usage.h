@@ -11,7 +11,8 @@ struct container_defaults {
 int container_defaults_add(struct container_defaults *defaults, const json_t *limit_range);
 void container_defaults_done(struct container_defaults *defaults);
 
-/* `defaults` is NULL for a pod that has been through the API server's defaulting. */
+/* `defaults` is NULL for a pod that has been through the API server's defaulting. One that names too many
+ * resources is -ERANGE, and counts for QUANTITY_LIMIT of CPU and memory. */
 int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defaults, struct amounts *usage);
 int quota_usage_of_volume_claim(const json_t *claim, struct amounts *usage);
 int quota_usage_of_service(const json_t *service, struct amounts *usage);

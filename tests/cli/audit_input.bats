@@ -133,7 +133,7 @@ repeat() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 	truncate -s 2G huge.yaml
 	mkdir -p "$(repeat 70 d | sed 's|d|d/|g')"
 	audit_exits 2 -f .
-	same "$(errors | grep -o 'limit of [0-9]*' | cut -c10-)" 64 200 200 1073741824 100000 100000 1000000
+	same "$(errors | grep -o 'limit of [0-9]*' | cut -c10-)" 64 200 200 1073741824 100 100000 1000000
 }
 
 @test "a name from a file reaches the terminal as text" {

@@ -357,6 +357,20 @@ static void a_container_that_is_resized_counts_for_its_larger_size(void **state)
 	assert_string_equal(AMOUNT_TEXT("cpu", amounts_get(&pod.amounts, "requests.cpu")), "22");
 }
 
+static void a_pod_with_too_many_resources_counts_for_the_limit(void **state)
+{
+	CLEANUP_DONE(quota_state_done) struct quota_state pod = {0};
+	CLEANUP(json_decref) json_t *json = YAML("{spec: {resources: {requests: {}}}}");
+
+	(void)state;
+	for (int i = 0; i < 257; i++)
+		json_object_set_new(JSON_AT(json, "spec", "resources", "requests"), PHRASE("a/%d", i),
+				    json_integer(0));
+	assert_fails(quota_state_read(QUOTA_POD, json, &pod), -ERANGE, "limit of 256 resources");
+	assert_true(amounts_get(&pod.amounts, "requests.cpu") == QUANTITY_LIMIT);
+	assert_true(amounts_get(&pod.amounts, "pods") == QUANTITY_ONE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -364,6 +378,7 @@ int main(void)
 		cmocka_unit_test(no_outcome_of_what_was_admitted_overdraws_a_subtree),
 		cmocka_unit_test(a_pod_on_a_lost_node_stops_counting_after_its_grace),
 		cmocka_unit_test(a_container_that_is_resized_counts_for_its_larger_size),
+		cmocka_unit_test(a_pod_with_too_many_resources_counts_for_the_limit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,7 +17,7 @@ lab-tools: $(LAB_TOOLS) ## Build the programs that the lab needs
 # Tests spend much of their time waiting, so more run at once than there are cores.
 TEST_JOBS ?= 4
 # Slowest first, so that the last minutes keep every slot busy.
-BATS_FOLDERS := $(wildcard $(addprefix tests/,e2e package guard api lab cli))
+BATS_FOLDERS := $(wildcard $(addprefix tests/,e2e package guard api lab cli fuzz))
 PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_TESTS = PODFENCE=$(abspath $(BUILD)/asan/podfence) LAB_TOOLS=$(abspath $(BUILD)/lab/bin) \
 	GUEST_PROGRAMS='$(BPF_TESTS)' tests/run
@@ -32,7 +32,7 @@ test-images: test-programs image upgrade-image
 # The build is a step of the recipe, because on a fresh machine it cannot start until setup has ended.
 test: setup ## Install what is missing, then build, lint and run every test but the slow guests (root)
 	+@$(PARALLEL_MAKE) test-images $(UNIT_TESTS) $(BPF_TESTS)
-	@$(RUN_TESTS) --jobs $(TEST_JOBS) make:lint guest:6.1:quick $(BATS_FOLDERS) make:test-unit make:test-bpf
+	@$(RUN_TESTS) --jobs $(TEST_JOBS) make:lint guest:6.1:quick $(BATS_FOLDERS) make:test-fuzz make:test-unit make:test-bpf
 
 test-cli: test-images ## Test the binary on files (needs no root)
 	@$(RUN_TESTS) tests/cli

@@ -1,0 +1,1 @@
+../../../cli/audit/leaky/aws-auth.yaml

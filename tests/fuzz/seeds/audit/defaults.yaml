@@ -1,0 +1,1 @@
+../../../cli/quotas/defaults.yaml

@@ -1,0 +1,1 @@
+../../../cli/rbac/external-secrets.yaml

@@ -1,0 +1,1 @@
+../../../cli/audit/leaky/secrets.yaml

@@ -1,0 +1,1 @@
+../../../cli/audit/sound/team-a.yaml

@@ -1,0 +1,1 @@
+../../../cli/rbac/team.yaml

@@ -1,0 +1,1 @@
+<!DOCTYPE R [<!ENTITY e "<Code>x</Code>">]><R><Error>&e;<Message>m</Message></Error></R>

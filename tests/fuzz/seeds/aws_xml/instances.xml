@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="UTF-8"?><DescribeInstancesResponse xmlns="x"><item><iamInstanceProfile><arn>a&amp;<![CDATA[b]]></arn></iamInstanceProfile></item><nextToken>&#233;</nextToken></DescribeInstancesResponse>

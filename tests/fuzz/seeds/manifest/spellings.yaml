@@ -1,0 +1,1 @@
+../../../cli/audit/spellings.yaml

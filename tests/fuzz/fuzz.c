@@ -83,6 +83,9 @@ json_t *fuzz_require_json(char *text)
 	json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
 
 	REQUIRE(json);
+	/* JSON does not escape DEL, which a terminal ignores. */
+	for (char *del = text; (del = strchr(del, '\x7f'));)
+		*del = ' ';
 	fuzz_require_plain(text);
 	return json;
 }

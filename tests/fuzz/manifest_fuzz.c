@@ -45,6 +45,11 @@ void fuzz_one(const char *text, size_t size)
 	CLEANUP(free) char *json = json_dumps(document, JSON_ENSURE_ASCII);
 
 	/* YAML lacks some of JSON: surrogate pairs, for one. */
-	if (json && read_first(json, strlen(json), &again) > 0)
-		REQUIRE(json_equal(document, again));
+	if (!json || read_first(json, strlen(json), &again) <= 0)
+		return;
+
+	/* json_equal stops at a NUL in a key. */
+	CLEANUP(free) char *json_again = json_dumps(again, JSON_ENSURE_ASCII);
+
+	REQUIRE(text_equal(json, json_again));
 }

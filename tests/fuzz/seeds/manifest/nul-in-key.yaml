@@ -1,0 +1,3 @@
+{"st
+items:
+binary dg==, ? 1 : 0x1_\0b"}

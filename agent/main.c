@@ -76,9 +76,7 @@ int main(int argc, char **argv)
 	if (status >= 0)
 		return status;
 	if (status != -EPIPE) {
-		fputs("podfence: ", stderr);
-		text_write_printable(stderr, error_message());
-		putc('\n', stderr);
+		text_write_line(stderr, "podfence: ", error_message());
 	}
 	return EXIT_UNKNOWN;
 }

@@ -23,12 +23,8 @@ void *list_make_room(void *items, size_t count, size_t *capacity, size_t item_si
 int strings_add(struct strings *strings, const char *text)
 {
 	CLEANUP(free) char *copy = strdup(text);
-	char **slot = copy ? LIST_ADD(strings) : NULL;
 
-	if (!slot)
-		return error_no_memory();
-	*slot = TAKE(copy);
-	return 0;
+	return copy ? LIST_PUSH(strings, TAKE(copy)) : error_no_memory();
 }
 
 bool strings_contain(const struct strings *strings, const char *text)

@@ -198,3 +198,25 @@ int loop_run(struct loop *loop)
 	}
 	return 0;
 }
+
+struct alarm {
+	struct loop_timer timer;
+	struct loop *loop;
+};
+
+static void on_alarm(struct loop_timer *timer)
+{
+	loop_quit(CONTAINER_OF(timer, struct alarm, timer)->loop);
+}
+
+int loop_run_for(struct loop *loop, int64_t ms)
+{
+	struct alarm alarm = {.timer.expired = on_alarm, .loop = loop};
+
+	loop_timer_start(loop, &alarm.timer, ms);
+
+	const int result = loop_run(loop);
+
+	loop_timer_stop(loop, &alarm.timer);
+	return result;
+}

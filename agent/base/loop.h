@@ -45,5 +45,7 @@ bool loop_was_signalled(void);
 
 /* Runs callbacks until loop_quit, and may be called again afterwards. */
 int loop_run(struct loop *loop);
+/* The same, for this long at most. */
+int loop_run_for(struct loop *loop, int64_t ms);
 /* Safe from any thread. */
 void loop_quit(struct loop *loop);

@@ -21,12 +21,7 @@ struct intake {
 };
 
 static const struct command_option options[] = {
-	{.name = "output",
-	 .letter = 'o',
-	 .argument = "FORMAT",
-	 .help = "The report's format",
-	 .fallback = "table",
-	 .choices = AUDIT_FORMATS},
+	OUTPUT_OPTION(AUDIT_FORMATS, "The report's format"),
 	{.name = "fail-on",
 	 .argument = "SEVERITY",
 	 .help = "Exit 1 for a finding at or above this",
@@ -77,10 +72,7 @@ static int read_cluster(const struct invocation *invocation, struct intake *inta
 		inventory->cluster_minor ?: namespace_cluster_minor(JSON_TEXT(version, "gitVersion"));
 	TRY(input_read_cluster(client, source_rbac_kinds, &intake->source));
 	TRY(input_read_cluster(client, source_audit_kinds, &intake->source));
-	LIST_EACH (item, &intake->source.audit->unexamined)
-		if (!*item->name)
-			TRY(strings_add(&inventory->unlisted_kinds, item->kind));
-	return 0;
+	return inventory_note_unlisted(inventory, &intake->source.audit->unexamined);
 }
 
 static int read_input(const struct invocation *invocation, struct intake *intake)
@@ -169,11 +161,8 @@ static int apply_baseline(const struct baseline *baseline, struct audit *audit)
 	const int64_t now_ms = clock_wall_ms();
 
 	TRY(baseline_list_expired(baseline, now_ms, &expired));
-	LIST_EACH (sentence, &expired) {
-		fputs("podfence: ", stderr);
-		text_write_printable(stderr, *sentence);
-		putc('\n', stderr);
-	}
+	LIST_EACH (sentence, &expired)
+		text_write_line(stderr, "podfence: ", *sentence);
 	return baseline->known ? baseline_apply(baseline, now_ms, audit) : 0;
 }
 

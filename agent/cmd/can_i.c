@@ -193,7 +193,7 @@ static int run(const struct invocation *invocation)
 {
 	CLEANUP_DONE(question_done) struct question question = {.invocation = invocation};
 	CLEANUP_DONE(rbac_identity_done) struct rbac_identity identity = {0};
-	const bool as_json = text_equal(invocation_value(invocation, "output"), "json");
+	const bool as_json = invocation_wants(invocation, "json");
 
 	TRY(check_arguments(invocation));
 	TRY(question_read(&question, false));

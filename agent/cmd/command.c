@@ -116,6 +116,11 @@ const char *invocation_value(const struct invocation *invocation, const char *na
 	return NULL;
 }
 
+bool invocation_wants(const struct invocation *invocation, const char *format)
+{
+	return text_equal(invocation_value(invocation, "output"), format);
+}
+
 int invocation_number(const struct invocation *invocation, const char *name, int64_t min, int64_t max,
 		      int64_t *number)
 {

@@ -26,6 +26,13 @@ struct command_option {
 	const char *choices;
 };
 
+/* -o, whose default is a table. */
+#define OUTPUT_OPTION(formats, text)                                                                         \
+	{                                                                                                    \
+		.name = "output", .letter = 'o', .argument = "FORMAT", .help = (text), .fallback = "table",  \
+		.choices = (formats)                                                                         \
+	}
+
 struct invocation;
 
 struct command {
@@ -72,6 +79,8 @@ void invocation_done(struct invocation *invocation);
 bool invocation_has(const struct invocation *invocation, const char *name);
 /* The last value given, else the environment's or the fallback, else NULL. */
 const char *invocation_value(const struct invocation *invocation, const char *name);
+/* Whether -o is this format. */
+bool invocation_wants(const struct invocation *invocation, const char *format);
 /* Each value of an option that may repeat; NULL past the last. */
 const char *invocation_value_at(const struct invocation *invocation, const char *name, size_t index);
 int invocation_number(const struct invocation *invocation, const char *name, int64_t min, int64_t max,

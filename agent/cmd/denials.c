@@ -10,12 +10,8 @@
 #include "report/progress.h"
 
 static const struct command_option options[] = {
-	{.name = "output",
-	 .letter = 'o',
-	 .argument = "FORMAT",
-	 .help = "The form of the output; \"values\" is the chart values that would exempt the callers",
-	 .fallback = "table",
-	 .choices = "table|json|values"},
+	OUTPUT_OPTION("table|json|values",
+		      "The form of the output; \"values\" is the chart values that would exempt the callers"),
 	{.name = "since",
 	 .argument = "DURATION",
 	 .help = "Leave out workloads that have not called for this long"},
@@ -29,11 +25,6 @@ struct count {
 	struct census census;
 	struct callers callers;
 };
-
-static bool wants(const struct invocation *invocation, const char *format)
-{
-	return text_equal(invocation_value(invocation, "output"), format);
-}
 
 static int visit_node(struct census *census, const struct fleet_node *node, const json_t *status)
 {
@@ -79,13 +70,13 @@ static int show_cluster(const struct invocation *invocation, struct kube_client 
 
 	const bool complete = denials.nodes && !node_gaps_count_failed(&denials.gaps);
 
-	if (wants(invocation, "values")) {
+	if (invocation_wants(invocation, "values")) {
 		TRY(denials_report_values(stdout, &denials));
 		node_gaps_report(stderr, &denials.gaps, "Incomplete: callers on these nodes may be missing:");
 		return complete ? EXIT_WELL : EXIT_UNKNOWN;
 	}
-	TRY(wants(invocation, "json") ? denials_report_json(stdout, &denials)
-				      : denials_report_table(stdout, &denials));
+	TRY(invocation_wants(invocation, "json") ? denials_report_json(stdout, &denials)
+						 : denials_report_table(stdout, &denials));
 	if (!complete)
 		return EXIT_UNKNOWN;
 	return denials_count_outstanding(&denials) || calls_stopped(&denials.unattributed) ? EXIT_FINDING
@@ -113,9 +104,9 @@ static int show_pod(const struct invocation *invocation, struct kube_client *cli
 	TEXT_COPY(story.identity.namespace, kube_client_config(client)->namespace);
 	TEXT_COPY(story.identity.name, text_after(operand, "pod/") ?: text_after(operand, "pods/") ?: operand);
 	TRY(pod_story_read(client, invocation_value(invocation, "agent-namespace"), &release, &story));
-	if (wants(invocation, "values"))
+	if (invocation_wants(invocation, "values"))
 		return print_pod_values(&release, &story);
-	if (wants(invocation, "json"))
+	if (invocation_wants(invocation, "json"))
 		TRY(pod_story_report_json(stdout, &story));
 	else
 		pod_story_report_text(stdout, &story, invocation->program);

@@ -161,8 +161,7 @@ static int print_command(const struct format *format, const struct command *comm
 
 static int run(const struct invocation *invocation)
 {
-	const struct format *format =
-		text_equal(invocation_value(invocation, "output"), "markdown") ? &markdown : &roff;
+	const struct format *format = invocation_wants(invocation, "markdown") ? &markdown : &roff;
 
 	fputs(format->head, stdout);
 	for (const struct command *const *command = commands; *command; command++)

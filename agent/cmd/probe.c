@@ -15,12 +15,7 @@ static const struct command_option options[] = {
 	 .argument = "DURATION",
 	 .help = "How long to wait for an answer",
 	 .fallback = "2s"},
-	{.name = "output",
-	 .letter = 'o',
-	 .argument = "FORMAT",
-	 .help = "The form of the output",
-	 .fallback = "table",
-	 .choices = "table|json"},
+	OUTPUT_OPTION("table|json", "The form of the output"),
 	{.name = "output-file",
 	 .argument = "FILE",
 	 .help = "Also write the JSON there, on one line, as for /dev/termination-log"},
@@ -103,8 +98,7 @@ static int run(const struct invocation *invocation)
 
 	if (file && json_dump_file(document, file, JSON_COMPACT) < 0)
 		return error_errno("%s", file);
-	TRY(text_equal(invocation_value(invocation, "output"), "json") ? json_print(stdout, document)
-								       : print_table(&results));
+	TRY(invocation_wants(invocation, "json") ? json_print(stdout, document) : print_table(&results));
 	return (int)conclusions[probe_conclude(&results)].status;
 }
 

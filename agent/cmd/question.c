@@ -14,12 +14,7 @@ const struct command_option question_options[] = {
 	{.name = "subresource",
 	 .argument = "NAME",
 	 .help = "Ask about a subresource, such as log, exec or scale"},
-	{.name = "output",
-	 .letter = 'o',
-	 .argument = "FORMAT",
-	 .help = "The form of the answer",
-	 .fallback = "table",
-	 .choices = "table|json"},
+	OUTPUT_OPTION("table|json", "The form of the answer"),
 	{0},
 };
 

@@ -9,12 +9,7 @@ struct intake {
 };
 
 static const struct command_option options[] = {
-	{.name = "output",
-	 .letter = 'o',
-	 .argument = "FORMAT",
-	 .help = "The report's format",
-	 .fallback = "table",
-	 .choices = "table|json"},
+	OUTPUT_OPTION("table|json", "The report's format"),
 	{.name = "quota-name",
 	 .argument = "NAME",
 	 .help = "The ResourceQuota that is a budget, if not the controller's or " QUOTA_BUDGET_NAME},
@@ -80,9 +75,8 @@ static int run(const struct invocation *invocation)
 	}
 	TRY(quota_survey_check(survey, &audit.findings, &audit.unexamined));
 	audit_sort(&audit);
-	TRY((text_equal(invocation_value(invocation, "output"), "json")
-		     ? quotas_report_json
-		     : quotas_report_table)(stdout, survey, &audit));
+	TRY((invocation_wants(invocation, "json") ? quotas_report_json : quotas_report_table)(stdout, survey,
+											      &audit));
 	return audit_has_errors(&audit) ? EXIT_UNKNOWN : audit.findings.count ? EXIT_FINDING : EXIT_WELL;
 }
 

@@ -6,12 +6,7 @@
 #include "rules/unguarded.h"
 
 static const struct command_option options[] = {
-	{.name = "output",
-	 .letter = 'o',
-	 .argument = "FORMAT",
-	 .help = "The form of the output",
-	 .fallback = "table",
-	 .choices = "table|json"},
+	OUTPUT_OPTION("table|json", "The form of the output"),
 	{0},
 };
 
@@ -50,8 +45,8 @@ static int run(const struct invocation *invocation)
 
 	if (!document)
 		TRY(read_pins(invocation, &document));
-	TRY(text_equal(invocation_value(invocation, "output"), "json") ? json_print(stdout, document)
-								       : node_report_table(stdout, document));
+	TRY(invocation_wants(invocation, "json") ? json_print(stdout, document)
+						 : node_report_table(stdout, document));
 	return json_is_true(JSON_AT(document, "ready")) ? EXIT_WELL : EXIT_FINDING;
 }
 

@@ -52,9 +52,8 @@ static int delete_objects(struct kube_client *client, const char *namespace)
 	CLEANUP_DONE(strings_done) struct strings deleted = {0};
 	const int status = leftovers_delete(client, namespace, &deleted);
 
-	LIST_EACH (title, &deleted) {
+	LIST_EACH (title, &deleted)
 		text_write_line(stdout, "deleted ", *title);
-	}
 	return status;
 }
 

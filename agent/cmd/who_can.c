@@ -48,7 +48,7 @@ static int run(const struct invocation *invocation)
 	TRY((question.every_namespace ? rbac_who_can_anywhere
 				      : rbac_who_can)(question.rbac, &question.request, &question.grants));
 	LIST_SORT(&question.grants, compare_grants);
-	if (text_equal(invocation_value(invocation, "output"), "json"))
+	if (invocation_wants(invocation, "json"))
 		TRY(answer_print_json(&question, json_object()));
 	else
 		TRY(print_subjects(&question));

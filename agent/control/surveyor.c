@@ -22,7 +22,6 @@ struct surveyor {
 
 	/* The thread's, while it runs. */
 	struct kube_client *client;
-	struct loop_timer alarm;
 	char complaint[512];
 
 	pthread_mutex_t lock;
@@ -31,19 +30,10 @@ struct surveyor {
 	int64_t fresh_ms;
 };
 
-static void on_alarm(struct loop_timer *timer)
-{
-	loop_quit(kube_client_loop(CONTAINER_OF(timer, struct surveyor, alarm)->client));
-}
-
 /* Lets the watches run. A change of leader ends it early. */
 static void pause_for(struct surveyor *surveyor, int64_t delay_ms)
 {
-	struct loop *loop = kube_client_loop(surveyor->client);
-
-	loop_timer_start(loop, &surveyor->alarm, delay_ms);
-	loop_run(loop);
-	loop_timer_stop(loop, &surveyor->alarm);
+	loop_run_for(kube_client_loop(surveyor->client), delay_ms);
 }
 
 static void publish(struct surveyor *surveyor, char *metrics)
@@ -196,10 +186,8 @@ int surveyor_new(const struct surveyor_options *options, struct feature **result
 
 	if (!surveyor)
 		return error_no_memory();
-	*surveyor = (struct surveyor){.feature.type = &type,
-				      .options = *options,
-				      .alarm.expired = on_alarm,
-				      .lock = PTHREAD_MUTEX_INITIALIZER};
+	*surveyor = (struct surveyor){
+		.feature.type = &type, .options = *options, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 	CLEANUP(surveyor_free) struct feature *feature = &surveyor->feature;
 

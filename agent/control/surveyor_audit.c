@@ -56,9 +56,7 @@ static int examine(struct kube_client *client, const struct workloads *workloads
 	TRY(list_kinds(&intake, client, source_rbac_kinds));
 	TRY(list_kinds(&intake, client, source_audit_kinds));
 	TRY(workloads_lend(workloads, intake.inventory, audit));
-	LIST_EACH (item, &audit->unexamined)
-		if (!*item->name)
-			TRY(strings_add(&intake.inventory->unlisted_kinds, item->kind));
+	TRY(inventory_note_unlisted(intake.inventory, &audit->unexamined));
 	TRY(inventory_finish(intake.inventory));
 	TRY(installation_policy(intake.inventory, audit, &policy));
 	return survey_run(intake.inventory, policy, audit);

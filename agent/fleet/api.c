@@ -2,11 +2,6 @@
 
 #include "base/text.h"
 
-struct pause {
-	struct loop_timer timer;
-	struct loop *loop;
-};
-
 int api_get(struct kube_client *client, json_t **object, const char *format, ...)
 {
 	CLEANUP(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
@@ -39,20 +34,8 @@ int api_delete(struct kube_client *client, const char *format, ...)
 	return status == -ENOENT ? 0 : status;
 }
 
-static void on_pause_over(struct loop_timer *timer)
-{
-	loop_quit(CONTAINER_OF(timer, struct pause, timer)->loop);
-}
-
 int api_pause(struct kube_client *client, int64_t ms)
 {
-	struct pause pause = {.timer.expired = on_pause_over, .loop = kube_client_loop(client)};
-
-	loop_timer_start(pause.loop, &pause.timer, ms);
-
-	const int status = loop_run(pause.loop);
-
-	loop_timer_stop(pause.loop, &pause.timer);
-	TRY(status);
+	TRY(loop_run_for(kube_client_loop(client), ms));
 	return loop_was_signalled() ? error_set(-EINTR, "interrupted") : 0;
 }

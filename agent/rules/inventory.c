@@ -54,6 +54,14 @@ bool inventory_is_live(const struct inventory *inventory)
 	return rbac_source(inventory->rbac) == RBAC_FROM_CLUSTER;
 }
 
+int inventory_note_unlisted(struct inventory *inventory, const struct unexamined_list *unexamined)
+{
+	LIST_EACH (item, unexamined)
+		if (!*item->name)
+			TRY(strings_add(&inventory->unlisted_kinds, item->kind));
+	return 0;
+}
+
 bool inventory_lacks(const struct inventory *inventory, const char *kind)
 {
 	return strings_contain(&inventory->unlisted_kinds, kind);

@@ -50,7 +50,6 @@ struct inventory {
 	struct origin first_release;
 	/* Of the rules that need nothing but one object. */
 	struct findings findings;
-	/* The caller adds each kind that it could not list, so that none is taken to be absent. */
 	struct strings unlisted_kinds;
 	/* With the objects in them whose amounts cannot be read. */
 	struct quota_survey quota_trees;
@@ -64,6 +63,8 @@ DEFINE_CLEANUP(struct inventory, inventory_free)
 
 /* Passes over a kind that no rule reads. An object that makes no sense is -EINVAL. */
 int inventory_add(struct inventory *inventory, const struct object *object);
+/* Notes each kind that a cluster would not list, so that none is taken to be absent. */
+int inventory_note_unlisted(struct inventory *inventory, const struct unexamined_list *unexamined);
 /* After the last object. */
 int inventory_finish(struct inventory *inventory);
 

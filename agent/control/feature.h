@@ -24,11 +24,14 @@ struct webhook {
 	 * leaves out that entry's path and CA bundle: the leader writes both. The path holds a secret, so a
 	 * caller that cannot read the configuration never gets as far as `review`. */
 	const char *name;
-	/* A failure denies the review with its message. */
+	/* A failure denies the review with its message. NULL for VOUCHER_WEBHOOK, which allows all. */
 	int (*review)(struct feature *feature, struct review *review);
 	/* One decision-maker: a follower forwards the review to the leader, and while there is no leader the
 	 * review waits for one. `review` is then called only while lease_is_held. */
 	bool leader_only;
+	/* For one whose reviews change or reveal something, and whose URL tenants can see: `review` is called
+	 * only for what has also come to VOUCHER_WEBHOOK (control/voucher.h). Both must be leader_only. */
+	bool needs_voucher;
 };
 
 /* Only `name` and `free` are required. */

@@ -53,8 +53,11 @@ static void on_registration(struct mirror *mirror)
 
 static const struct webhook *find_webhook(const struct feature_type *type, const char *entry)
 {
+	const char *unprefixed = text_after(strchrnul(entry, '.'), ".") ?: "";
+
 	for (const struct webhook *webhook = type->webhooks; webhook->name; webhook++)
-		if (text_equal(text_after(entry, webhook->name), ".podfence.internal"))
+		if (text_equal(text_after(webhook->review ? entry : unprefixed, webhook->name),
+			       ".podfence.internal"))
 			return webhook;
 	return NULL;
 }

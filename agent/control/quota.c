@@ -1,6 +1,7 @@
 #include "control/quota_term.h"
 
 #include "base/text.h"
+#include "control/voucher.h"
 #include "report/prometheus.h"
 #include "rules/phrase.h"
 
@@ -84,9 +85,13 @@ static void free_feature(struct feature *base)
 
 /* They differ only in what the chart has the API server send to each. */
 static const struct webhook webhooks[] = {
-	{"members", quota_admission_review, true},    {"roots", quota_admission_review, true},
-	{"namespaces", quota_admission_review, true}, {"unlabelled", quota_admission_review, true},
-	{"counts", quota_admission_review, true},     {0},
+	{"members", quota_admission_review, .leader_only = true, .needs_voucher = true},
+	{"roots", quota_admission_review, .leader_only = true, .needs_voucher = true},
+	{"namespaces", quota_admission_review, .leader_only = true, .needs_voucher = true},
+	{"unlabelled", quota_admission_review, .leader_only = true, .needs_voucher = true},
+	{"counts", quota_admission_review, .leader_only = true, .needs_voucher = true},
+	{VOUCHER_WEBHOOK, .leader_only = true},
+	{0},
 };
 
 static const struct feature_type type = {

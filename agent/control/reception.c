@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "control/relay.h"
 #include "control/review_wire.h"
+#include "control/voucher.h"
 #include "report/prometheus.h"
 
 #define RELAYED_HEADER "X-Podfence-Relayed"
@@ -37,6 +38,8 @@ struct ticket {
 	TAILQ_ENTRY(ticket) link;
 	/* With its feature; otherwise it is waiting for a leader, or for the leader's answer. */
 	bool delivered, deferred;
+	/* Only where the webhook needs a voucher, or is the one that brings them. */
+	struct voucher voucher;
 	struct kube_call call;
 	int64_t deadline_ms;
 };
@@ -47,6 +50,7 @@ struct reception {
 	struct LIST_OF(struct route) routes;
 	TAILQ_HEAD(, ticket) tickets;
 	struct relay relay;
+	struct vouchers vouchers;
 	struct loop_timer retry;
 	uint64_t strangers, suppressed;
 	int64_t log_second;
@@ -123,7 +127,9 @@ void review_finish(struct review *review, int result)
 
 static void deliver(struct ticket *ticket)
 {
-	const int result = ticket->route->webhook->review(ticket->route->feature, &ticket->wire.review);
+	const struct webhook *webhook = ticket->route->webhook;
+	const int result =
+		webhook->review ? webhook->review(ticket->route->feature, &ticket->wire.review) : 0;
 
 	ticket->delivered = true;
 	if (!ticket->deferred)
@@ -144,6 +150,9 @@ static void on_relayed(struct kube_call *call, int result, struct kube_response 
 		retry_within(ticket->reception, RETRY_MS);
 		return;
 	}
+	/* Its twin may have come to the leader too soon. */
+	if (!ticket->route->webhook->review)
+		retry_within(ticket->reception, 0);
 	fwrite(response->body, 1, response->size, ticket->exchange->body.out);
 	close_ticket(ticket, OUTCOME_RELAYED, 0);
 }
@@ -166,23 +175,41 @@ static int relay(struct ticket *ticket, int64_t timeout_ms)
 				       .no_retry = true});
 }
 
-static void dispatch(struct ticket *ticket)
+/* Why this replica cannot decide the review now, or NULL. */
+static const char *find_obstacle(const struct ticket *ticket)
 {
 	const struct feature *feature = ticket->route->feature;
-	const bool leader_only = ticket->route->webhook->leader_only;
-	const char *unready = !leader_only && feature->type->unready ? feature->type->unready(feature) : NULL;
+	const struct webhook *webhook = ticket->route->webhook;
+	const struct lease *lease = ticket->reception->keeper->context->lease;
+
+	if (!webhook->leader_only)
+		return feature->type->unready ? feature->type->unready(feature) : NULL;
+	if (!lease_is_held(lease))
+		return lease_holder(lease) ? "its controller's leader has not taken the review"
+					   : "its controller has no leader";
+	if (webhook->needs_voucher &&
+	    !vouchers_contain(&ticket->reception->vouchers, &ticket->voucher, clock_monotonic_ms()))
+		return "the API server has not vouched for the review";
+	return NULL;
+}
+
+static void dispatch(struct ticket *ticket)
+{
+	const char *obstacle = find_obstacle(ticket);
 	const int64_t left_ms = ticket->deadline_ms - clock_monotonic_ms();
 
-	if (leader_only ? lease_is_held(ticket->reception->keeper->context->lease) : !unready) {
+	if (!obstacle) {
 		deliver(ticket);
 	} else if (http_exchange_header(ticket->exchange, RELAYED_HEADER)) {
-		/* Its sender tries again, so that none goes round in a circle. */
-		close_ticket(ticket, OUTCOME_RELAYED, error_set(-EAGAIN, "this replica does not lead"));
+		/* Its sender tries again, so that none goes round in a circle, or keeps its twin in the
+		 * queue. */
+		http_exchange_finish(ticket->exchange, error_set(-EAGAIN, "%s", obstacle));
+		ticket_free(ticket);
 	} else if (left_ms <= 0) {
 		review_deny_for_now(&ticket->wire.review, "podfence cannot decide yet: %s; try again",
-				    unready ?: "its controller has no leader");
+				    obstacle);
 		answer(ticket, OUTCOME_DENIED);
-	} else if (unready || relay(ticket, left_ms) < 0) {
+	} else if (!ticket->route->webhook->leader_only || relay(ticket, left_ms) < 0) {
 		retry_within(ticket->reception, RETRY_MS);
 	}
 }
@@ -263,23 +290,44 @@ static void refuse_malformed(struct ticket *ticket, int error)
 	close_ticket(ticket, OUTCOME_MALFORMED, 0);
 }
 
+static int read_ticket(struct ticket *ticket)
+{
+	const struct http_exchange *exchange = ticket->exchange;
+	const struct webhook *webhook = ticket->route->webhook;
+
+	TRY(review_wire_read(&ticket->wire, exchange->upload.text, exchange->upload.size,
+			     exchange->upload_cut));
+	if (webhook->needs_voucher || !webhook->review)
+		TRY(voucher_make(JSON_AT(ticket->wire.document, "request"), &ticket->voucher));
+	/* A follower keeps it too, since it may lead by the time that the twin is heard. */
+	if (!webhook->review) {
+		vouchers_add(&ticket->reception->vouchers, &ticket->voucher, clock_monotonic_ms());
+		retry_within(ticket->reception, 0);
+	}
+	return 0;
+}
+
 static int handle(struct http_handler *handler, struct http_exchange *exchange)
 {
 	struct reception *reception = CONTAINER_OF(handler, struct reception, gate.handler);
+	struct route *route = find_route(reception, exchange->path);
+
+	if (!route)
+		return error_set(-ENOENT, "no webhook has this path");
+
 	struct ticket *ticket = malloc(sizeof(*ticket));
 
 	if (!ticket)
 		return error_no_memory();
 	*ticket = (struct ticket){.reception = reception,
-				  .route = find_route(reception, exchange->path),
+				  .route = route,
 				  .exchange = exchange,
 				  .deadline_ms = clock_monotonic_ms() + patience_ms(exchange)};
 	TAILQ_INSERT_TAIL(&reception->tickets, ticket, link);
 	http_exchange_defer(exchange);
 	exchange->content_type = "application/json";
 
-	const int result = review_wire_read(&ticket->wire, exchange->upload.text, exchange->upload.size,
-					    exchange->upload_cut);
+	const int result = read_ticket(ticket);
 
 	if (result < 0)
 		refuse_malformed(ticket, result);

@@ -71,11 +71,12 @@ refused() {
 	[[ $status == 403 && $(messages) == *"$1"* ]] || { echo "wanted \"$1\", and got $status: $(messages)" >&2 && return 1; }
 }
 
-# race ADMITTED: of the requests on standard input, sent at once, exactly so many succeed. The rest get a 403.
+# race ADMITTED: of the requests on standard input, sent at once, exactly so many succeed. The rest get a 403,
+# or $ALSO.
 race() {
 	local statuses
 	statuses=$(send --parallel --parallel-max 100)
-	if ! expect "$(grep -c '^20[01]$' <<<"$statuses")" -eq "$1" || grep -v '^\(20[01]\|403\)$' <<<"$statuses"; then
+	if ! expect "$(grep -c '^20[01]$' <<<"$statuses")" -eq "$1" || grep -Evx "20[01]|403|${ALSO:-403}" <<<"$statuses"; then
 		messages >&2
 		return 1
 	fi

@@ -113,7 +113,8 @@ is_gone() { [[ $(send <<<"GET namespaces/$1") == 404 ]]; }
 	for space in kinds kinds-{a,b}; do
 		echo "POST namespaces/$space/services "'{"metadata":{"name":"web"},"spec":{"type":"LoadBalancer","ports":[{"port":80}]}}'
 	done | race 1
-	for space in kinds kinds-{a,b}; do echo "POST namespaces/$space/secrets "'{"metadata":{"name":"key"}}'; done | race 1
+	# The API server tries a refused charge again, and its last try may meet the write that lowers that quota.
+	for space in kinds kinds-{a,b}; do echo "POST namespaces/$space/secrets "'{"metadata":{"name":"key"}}'; done | ALSO=409 race 1
 }
 
 @test "a dry run holds nothing, a deleted pod's share is free at once, and a pod cannot be resized past the pool" {
@@ -232,13 +233,18 @@ is_gone() { [[ $(send <<<"GET namespaces/$1") == 404 ]]; }
 	diff <(echo "$ours") <(echo "$theirs")
 }
 
-@test "a caller without the webhook's secret path reserves nothing and learns nothing" {
+@test "a forged review reserves nothing and learns nothing, even with the URL that a failed call shows" {
 	local review='{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "1", "operation": "CREATE",
 		"resource": {"resource": "pods"}, "namespace": "carve-a", "object": {"metadata": {"name": "forged"},
-		"spec": {"containers": [{"resources": {"requests": {"cpu": "4"}}}]}}}}' path
+		"spec": {"containers": [{"resources": {"requests": {"cpu": "4"}}}]}}}}' path replica
 	for path in '' members quotas/members; do
 		run -22 on_node curl -sk --fail-with-body --json "$review" "https://127.0.0.1:$(controller_port 2)/$path"
 		[[ $output != *carve* && $output != *allowed* ]]
+	done
+	path=$(controller_url quotas)
+	for replica in 1 2; do
+		run -0 on_node curl -sk --json "$review" "https://127.0.0.1:$(controller_port "$replica")/${path#https://*/}?timeout=1s"
+		[[ $output == *'"allowed":false'*'cannot decide yet'* && $output != *carve* ]]
 	done
 	pod carve-a real cpu=4 | allowed
 }
@@ -278,6 +284,8 @@ is_gone() { [[ $(send <<<"GET namespaces/$1") == 404 ]]; }
 	controller_stop 1
 	{ namespace outside && budget outside cpu=1 && pod outside one cpu=1 && echo DELETE namespaces/outside; } | allowed
 	expect "$({ pod h7 one cpu=1 && pod h7-a one cpu=1; } | RETRIES=0 send | xargs)" = '500 500'
+	messages | grep -F /members/
+	run ! grep voucher "$LAB_STATE"/answers/*
 }
 
 @test "a reservation that is never stored expires, and the buffer adds to pools but not to slices" {

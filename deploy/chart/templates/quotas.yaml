@@ -14,10 +14,10 @@
 {{- end }}{{ end }}
 {{- end }}
 
-{{/* The keys that all of its webhooks share. */}}
+{{/* The keys that all of its webhooks share: include "podfence.quotas.webhook" (list . FAILURE_POLICY). */}}
 {{- define "podfence.quotas.webhook" -}}
-{{ include "podfence.webhookClient" . }}
-failurePolicy: Fail
+{{ include "podfence.webhookClient" (first .) }}
+failurePolicy: {{ last . }}
 timeoutSeconds: 15
 sideEffects: NoneOnDryRun
 {{- end }}
@@ -58,15 +58,18 @@ kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "podfence.controllerMetadata" (list . "podfence-quotas") | nindent 2 }}
 webhooks:
-  - name: members.podfence.internal
-    {{- include "podfence.quotas.webhook" . | nindent 4 }}
-    {{- include "podfence.quotas.conditions" . | nindent 4 }}
+  {{- /* Each has a twin whose URL no user is ever shown, and which so proves that a call is the API server's. */}}
+  {{- range $domain, $policy := dict "podfence.internal" "Fail" "voucher.podfence.internal" "Ignore" }}
+  {{- $shared := include "podfence.quotas.webhook" (list $ $policy) }}
+  - name: members.{{ $domain }}
+    {{- $shared | nindent 4 }}
+    {{- include "podfence.quotas.conditions" $ | nindent 4 }}
     namespaceSelector:
       matchExpressions:
         - {key: podfence/parent, operator: Exists}
         - key: kubernetes.io/metadata.name
           operator: NotIn
-          values: {{ list "kube-system" .Release.Namespace | uniq | toJson }}
+          values: {{ list "kube-system" $.Release.Namespace | uniq | toJson }}
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
       - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/resize]}
@@ -74,11 +77,11 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE, DELETE], resources: [resourcequotas]}
       - {apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [namespaces]}
   # A root has no label. The controller gives this one the rules above, and the names of the roots.
-  - name: roots.podfence.internal
-    {{- include "podfence.quotas.webhook" . | nindent 4 }}
-    {{- include "podfence.quotas.conditions" . | nindent 4 }}
-  - name: namespaces.podfence.internal
-    {{- include "podfence.quotas.webhook" . | nindent 4 }}
+  - name: roots.{{ $domain }}
+    {{- $shared | nindent 4 }}
+    {{- include "podfence.quotas.conditions" $ | nindent 4 }}
+  - name: namespaces.{{ $domain }}
+    {{- $shared | nindent 4 }}
     objectSelector:
       matchExpressions:
         - {key: podfence/parent, operator: Exists}
@@ -94,9 +97,9 @@ webhooks:
         apiVersions: [v1]
         operations: [CREATE, UPDATE]
         resources: [namespaces, namespaces/status, namespaces/finalize]
-  {{- with .Values.quotas.requireParentOf }}
-  - name: unlabelled.podfence.internal
-    {{- include "podfence.quotas.webhook" $ | nindent 4 }}
+  {{- with $.Values.quotas.requireParentOf }}
+  - name: unlabelled.{{ $domain }}
+    {{- $shared | nindent 4 }}
     objectSelector:
       matchExpressions:
         - {key: podfence/parent, operator: DoesNotExist}
@@ -107,8 +110,8 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [namespaces]}
   {{- end }}
   # Objects of other kinds are counted by the API server, whose charge the controller can refuse.
-  - name: counts.podfence.internal
-    {{- include "podfence.quotas.webhook" . | nindent 4 }}
+  - name: counts.{{ $domain }}
+    {{- $shared | nindent 4 }}
     objectSelector:
       matchExpressions:
         - {key: podfence/counts, operator: Exists}
@@ -117,6 +120,7 @@ webhooks:
         expression: request.userInfo.username == 'system:apiserver' && request.name == {{ toJson $allocated }}
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [resourcequotas/status]}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -87,7 +87,7 @@ controller:
   # More items for the container's env.
   extraEnv: []
   # For API servers that cannot reach the pod network, as on EKS with an overlay. Each replica then needs a
-  # node of its own, and an upgrade one more.
+  # node of its own.
   hostNetwork: false
   # The API server must be able to reach this one. GKE's and EKS's firewalls may need a rule for it.
   webhookPort: 9443

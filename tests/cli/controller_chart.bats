@@ -42,6 +42,16 @@ rights() {
 	objects --set controller.enabled=false | jq -e '. == []'
 }
 
+@test "each webhook of quotas has a twin that differs only in failing open" {
+	objects --kube-version 1.34.0 --set 'quotas.enabled=true,quotas.requireParentOf={tenants}' | jq -e '
+		.[] | select(.metadata.name == "podfence-quotas").webhooks // empty | group_by(.failurePolicy) |
+		(.[0] | length) == 5 and (.[0] | map(.failurePolicy = "Ignore" | .name |= sub("[.]"; ".voucher."))) == .[1]'
+}
+
+@test "on the host's network, an upgrade needs no spare node" {
+	objects --set controller.hostNetwork=true | jq -e '[.[].spec.strategy.rollingUpdate.maxSurge // empty] == [0]'
+}
+
 @test "the controller's alerts pass their tests" {
 	promtool test rules tests/cli/controller_alerts.yaml
 }

@@ -55,7 +55,12 @@ spec:
       {{- include "podfence.selectorLabels" "controller" | nindent 6 }}
   strategy:
     type: RollingUpdate
+    {{- if $controller.hostNetwork }}
+    # One more replica would wait for a node on which its ports are free.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    {{- else }}
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
   template:
     metadata:
       labels:

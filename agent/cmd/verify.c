@@ -27,6 +27,10 @@ static const struct command_option options[] = {
 	 .argument = "PORT",
 	 .help = "Behind a metadata proxy, a port that the proxy does not take",
 	 .fallback = "81"},
+	{.name = "policy-wait",
+	 .argument = "DURATION",
+	 .help = "How long to wait for a changed policy to reach the nodes",
+	 .fallback = "2m"},
 	{0},
 };
 
@@ -36,10 +40,12 @@ static const enum exit_status exit_statuses[] = {[VERIFICATION_PASSED] = EXIT_WE
 
 static int read_options(const struct invocation *invocation, struct trial_options *trial)
 {
-	int64_t port;
+	int64_t port, wait_ms;
 
 	TRY(invocation_number(invocation, "fence-port", 1, UINT16_MAX, &port));
 	trial->fence_port = (uint16_t)port;
+	TRY(invocation_duration_ms(invocation, "policy-wait", &wait_ms));
+	trial->policy_deadline_ms = clock_monotonic_ms() + wait_ms;
 	return sweep_options_read(invocation, &trial->pace);
 }
 

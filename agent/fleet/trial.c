@@ -1,12 +1,14 @@
 #include "fleet/trial.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "fleet/agent_status.h"
 #include "fleet/witness.h"
 #include "model/verify_names.h"
+#include "report/progress.h"
 
 /* An agent shows a drop at the fence once it has found whose it is, or has given that up. */
-enum { RECOUNTS = 10, RECOUNT_PAUSE_MS = 1000, POD_NAME_SIZE = 64 };
+enum { RECOUNTS = 10, RECOUNT_PAUSE_MS = 1000, POLICY_PAUSE_MS = 2000, POD_NAME_SIZE = 64 };
 
 struct probe {
 	struct errand_listener listener;
@@ -19,7 +21,8 @@ struct trial {
 	const struct fleet_node *node;
 	struct node_evidence *evidence;
 	struct kube_call call;
-	struct loop_timer recount;
+	/* Asks the agent, and gives the answer to `call.done`. */
+	struct loop_timer ask;
 	struct probe probes[WITNESS_COUNT];
 	int running, recounts;
 	/* The first status, without its lists of pods. */
@@ -92,17 +95,14 @@ static void on_second_status(struct kube_call *call, int result, struct kube_res
 			witness_read_counters(trial->before, status, trial->court->stage->namespace,
 					      name_pod(trial, role, name), &trial->evidence->witnesses[role]);
 	if (status && awaits_counters(trial) && trial->recounts++ < RECOUNTS)
-		loop_timer_start(trial->court->sweep.loop, &trial->recount, RECOUNT_PAUSE_MS);
+		loop_timer_start(trial->court->sweep.loop, &trial->ask, RECOUNT_PAUSE_MS);
 	else
 		judge(trial, status);
 }
 
-static void on_recount(struct loop_timer *timer)
+static void on_ask(struct loop_timer *timer)
 {
-	struct trial *trial = CONTAINER_OF(timer, struct trial, recount);
-
-	trial->call.done = on_second_status;
-
+	struct trial *trial = CONTAINER_OF(timer, struct trial, ask);
 	const int status =
 		agent_status_ask(trial->court->client, trial->court->release, trial->node, &trial->call);
 
@@ -119,7 +119,7 @@ static void on_probe_ended(struct errand_listener *listener, const struct errand
 	if (status < 0)
 		finish(trial, status);
 	else if (--trial->running == 0)
-		loop_timer_start(trial->court->sweep.loop, &trial->recount, 0);
+		loop_timer_start(trial->court->sweep.loop, &trial->ask, 0);
 }
 
 static int start_probe(struct trial *trial, enum witness_role role)
@@ -167,9 +167,17 @@ static int start_probes(struct trial *trial)
 		finish(trial, 0);
 		return 0;
 	}
+	trial->call.done = on_second_status;
 	for (enum witness_role role = 0; role < WITNESS_COUNT; role++)
 		TRY(start_probe(trial, role));
 	return 0;
+}
+
+/* A kubelet takes a while to refresh a ConfigMap, and a proof of the policy before is of no use. */
+static bool awaits_policy(const struct trial *trial)
+{
+	return !text_equal(JSON_TEXT(trial->before, "policy", "hash"), trial->court->release->policy->hash) &&
+	       clock_monotonic_ms() < trial->court->options->policy_deadline_ms;
 }
 
 static void on_first_status(struct kube_call *call, int result, struct kube_response *response)
@@ -177,6 +185,12 @@ static void on_first_status(struct kube_call *call, int result, struct kube_resp
 	struct trial *trial = CONTAINER_OF(call, struct trial, call);
 	int status = agent_status_parse(result, response, &trial->before);
 
+	if (status >= 0 && awaits_policy(trial)) {
+		json_decref(TAKE(trial->before));
+		progress_explain("waiting for the latest policy to reach the nodes");
+		loop_timer_start(trial->court->sweep.loop, &trial->ask, POLICY_PAUSE_MS);
+		return;
+	}
 	if (status >= 0)
 		status = start_probes(trial);
 	if (status >= 0)
@@ -193,7 +207,7 @@ static int start_trial(struct sweep *sweep, const struct fleet_node *node)
 	struct trial *trial = &court->trials[index];
 
 	*trial = (struct trial){court, node, &court->verification->nodes.items[index],
-				.call.done = on_first_status, .recount.expired = on_recount};
+				.call.done = on_first_status, .ask.expired = on_ask};
 	if (node->agent && node->ready)
 		return agent_status_ask(court->client, court->release, node, &trial->call);
 	if (node->agent)
@@ -249,7 +263,7 @@ int trial_run(struct kube_client *client, const struct release *release, const s
 	TEXT_COPY(message, error_message());
 	for (struct trial *trial = trials; trial < trials + nodes->list.count; trial++) {
 		kube_call_cancel(&trial->call);
-		loop_timer_stop(court.sweep.loop, &trial->recount);
+		loop_timer_stop(court.sweep.loop, &trial->ask);
 		json_decref(trial->before);
 	}
 

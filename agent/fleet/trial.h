@@ -10,6 +10,8 @@ struct trial_options {
 	struct sweep_pace pace;
 	/* One that a metadata proxy does not take. */
 	uint16_t fence_port;
+	/* Until this monotonic time, a node that lacks the ConfigMap's policy is waited for. */
+	int64_t policy_deadline_ms;
 };
 
 /* Gives `verification` its nodes, which borrow from `nodes`, and their policies. It leaves no pod, also when

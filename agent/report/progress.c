@@ -9,6 +9,7 @@ enum { BAR_WIDTH = 30, PAUSE_MS = 100 };
 
 /* When the line was drawn; 0 while there is none. */
 static int64_t drawn_ms;
+static bool explained;
 
 void progress_show(size_t finished, size_t total)
 {
@@ -17,8 +18,15 @@ void progress_show(size_t finished, size_t total)
 	if (!total || (drawn_ms && now - drawn_ms < PAUSE_MS && finished < total) || !isatty(STDERR_FILENO))
 		return;
 	drawn_ms = now;
-	fprintf(stderr, "\r[%-*.*s] %zu of %zu nodes", BAR_WIDTH, (int)(finished * BAR_WIDTH / total),
+	explained = false;
+	fprintf(stderr, "\r[%-*.*s] %zu of %zu nodes\033[K", BAR_WIDTH, (int)(finished * BAR_WIDTH / total),
 		"##############################", finished, total);
+}
+
+void progress_explain(const char *reason)
+{
+	if (drawn_ms && !TAKE_AND_SET(explained, true))
+		fprintf(stderr, ": %s", reason);
 }
 
 void progress_clear(void)

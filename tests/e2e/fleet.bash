@@ -17,8 +17,12 @@ policy_set() {
 	local before
 	before=$(agent_get /status | jq -r .policy.hash)
 	helm upgrade podfence "$CHART" -n kube-system --reuse-values "$@" >/dev/null
-	kubectl -n kube-system annotate pods -l "$AGENT_SELECTOR" --overwrite refreshed="$(date +%s%N)" >/dev/null
+	policy_refresh
 	wait_for status_is ".policy.hash != \"$before\""
+}
+
+policy_refresh() {
+	kubectl -n kube-system annotate pods -l "$AGENT_SELECTOR" --overwrite refreshed="$(date +%s%N)" >/dev/null
 }
 
 status_is() { agent_get /status | jq -e "$1"; }

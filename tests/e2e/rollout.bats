@@ -30,6 +30,7 @@ teardown() {
 	lab_check
 }
 
+verify_has_begun() { kubectl get namespaces | grep '^podfence-verify.* Active'; }
 calls() { in_kube_pod "$1" lab-client get "$MOCK4" 80; }
 
 @test "observe: nobody has called, and verify fails since calls go through" {
@@ -60,7 +61,12 @@ calls() { in_kube_pod "$1" lab-client get "$MOCK4" 80; }
 	run -0 podfence denials
 	[ "$(podfence denials -o values | yq .)" = "$(yq . "$BATS_TEST_TMPDIR/exempt.yaml")" ]
 
-	policy_set --set mode=enforce
+	# As in the README, verify follows at once. The annotation stands for the kubelet's next refresh.
+	helm upgrade podfence "$CHART" -n kube-system --reuse-values --set mode=enforce
+	job_start verify "$PODFENCE" verify --kubeconfig "$LAB_HOME/admin.conf"
+	wait_for verify_has_begun
+	policy_refresh
+	job_wait verify
 	mock_reset
 	run ! calls team-a/web
 	expect "$(mock_count "$MOCK4" 80)" -eq 0

@@ -77,10 +77,13 @@ static int check_namespace(const struct survey *survey, const struct inventory_n
 	const bool has_pods = namespace->pods.count > 0;
 
 	TRY(add_row(survey, namespace));
-	/* The agent needs the node's network and bpffs, wherever it is installed. */
+	/* The agent needs the node's network and bpffs, wherever it is installed. So its namespace can
+	 * enforce no level, and whoever may run a pod there is reported as rbac-escalation. */
 	LIST_EACH (pod, &namespace->pods)
 		if (!installation_runs(survey->home, *pod))
 			TRY(cross_check_pod(&survey->cross_check, *pod, namespace->object));
+	if (namespace == survey->home)
+		return 0;
 	if (namespace->object) {
 		TRY(cross_check_namespace(&survey->cross_check, namespace->object, has_pods));
 		return needs_quota(survey, namespace)

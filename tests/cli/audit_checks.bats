@@ -102,6 +102,13 @@ folded_into_admin() {
 	same "$(jq -r .summary.policy "$REPORT")" 'ConfigMap kube-system/podfence'
 }
 
+@test "podfence's own namespace is not told to enforce a level that would refuse its agents" {
+	{
+		object v1 Namespace guard && policy_map guard '' &&
+			binding ClusterRoleBinding podfence podfence 'kind: ServiceAccount, namespace: guard, name: podfence'
+	} | audit_exits 0 -f - --fail-on info
+}
+
 @test "the printed fix ends exempt-relay" {
 	audit_exits 1 -f "$FIXTURES/leaky/workloads.yaml"
 	echo "neverExempt: [$(field exempt-relay .fix | grep -o '{.*}')]" >"$BATS_TEST_TMPDIR/policy.yaml"

@@ -7,6 +7,8 @@
 #include "kube/list.h"
 #include "model/object.h"
 
+#define NOT_RUNNING "its agent is not running"
+
 struct reader {
 	struct kube_visitor visitor;
 	struct fleet_nodes *nodes;
@@ -64,16 +66,27 @@ int fleet_nodes_read(struct kube_client *client, const char *selector, struct fl
 	return 0;
 }
 
+static const char *find_waiting_reason(const json_t *pod, const json_t *agent)
+{
+	const json_t *first = json_array_get(JSON_AT(pod, "status", "initContainerStatuses"), 0);
+
+	return JSON_TEXT(first, "state", "waiting", "reason")
+		       ?: JSON_TEXT(agent, "state", "waiting", "reason");
+}
+
 static int visit_agent(struct kube_visitor *visitor, json_t *pod)
 {
 	struct fleet_nodes *nodes = CONTAINER_OF(visitor, struct reader, visitor)->nodes;
 	const char *name = JSON_TEXT_OR_EMPTY(pod, "spec", "nodeName");
 	struct fleet_node *node = LIST_BISECT(&nodes->list, each, strcmp(each->name, name));
 	const json_t *container = json_find(JSON_AT(pod, "status", "containerStatuses"), "name", "agent");
+	const char *reason = find_waiting_reason(pod, container);
 
 	if (!node)
 		return 0;
 	node->has_agent_pod = true;
+	if (reason && !(node->waiting = arena_format(&nodes->arena, NOT_RUNNING ": %s", reason)))
+		return error_no_memory();
 	/* During an upgrade both pods lead to the one port, but the old one is about to go. */
 	if (!JSON_AT(container, "state", "running") ||
 	    (node->agent && JSON_AT(pod, "metadata", "deletionTimestamp")))
@@ -84,9 +97,8 @@ static int visit_agent(struct kube_visitor *visitor, json_t *pod)
 
 int fleet_nodes_find_agents(struct kube_client *client, const char *namespace, struct fleet_nodes *nodes)
 {
-	static const char *const unused[] = {"managedFields",         "containers", "initContainers",
-					     "initContainerStatuses", "volumes",    "volumeMounts",
-					     "tolerations",           "conditions", NULL};
+	static const char *const unused[] = {"managedFields", "containers",  "initContainers", "volumes",
+					     "volumeMounts",  "tolerations", "conditions",     NULL};
 	CLEANUP(free) char *path = text_format("/api/v1/namespaces/%s/pods", namespace);
 	CLEANUP(free)
 	char *only =
@@ -98,7 +110,7 @@ int fleet_nodes_find_agents(struct kube_client *client, const char *namespace, s
 	if (!nodes->list.count)
 		return 0;
 	LIST_EACH (node, &nodes->list) {
-		node->agent = NULL;
+		node->agent = node->waiting = NULL;
 		node->has_agent_pod = false;
 	}
 	return TRY_WITH(kube_list(client,
@@ -118,5 +130,5 @@ void fleet_nodes_done(struct fleet_nodes *nodes)
 
 const char *fleet_node_explain(const struct fleet_node *node)
 {
-	return node->unsupported ?: node->has_agent_pod ? "its agent is not running" : "it has no agent";
+	return node->unsupported ?: node->waiting ?: node->has_agent_pod ? NOT_RUNNING : "it has no agent";
 }

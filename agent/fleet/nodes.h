@@ -13,6 +13,8 @@ struct fleet_node {
 	const char *agent;
 	/* Some agent's pod is bound to it, running or not. */
 	bool has_agent_pod;
+	/* What the kubelet says of such a pod that waits, or NULL. */
+	const char *waiting;
 };
 
 /* Zeroed, it is empty. */

@@ -40,6 +40,8 @@ answers() {
 	wait_for was_refused
 	kube_pod_in tenant/eager Pending
 	run ! is_untainted
+	run -2 on_node "$PODFENCE" denials
+	[[ $output == *'node: its agent is not running: PodInitializing'* ]]
 
 	on_node ln -s /var/log/pods /run/late
 	wait_for kube_pod_in tenant/eager 'Failed|Succeeded'
@@ -86,7 +88,7 @@ are_gone() { ! controller_pods | grep -Fx "$1"; }
 		-w '%{stderr}%{http_code}\n' --json "@$BATS_TEST_TMPDIR/pod.json" \
 		"https://$NODE4:6443/api/v1/namespaces/default/pods?dryRun=All&fieldManager=[1-12000]"
 
-	chart_apply "${LATE[@]}" --set newNodes.holdFor=6m
+	chart_apply "${LATE[@]}" --set quotas.enabled=true,awsAuth.enabled=true
 	controller_wait
 	wait_for are_gone "$before"
 	job_running requests
@@ -96,15 +98,39 @@ are_gone() { ! controller_pods | grep -Fx "$1"; }
 	expect "$(webhook_path)" = "$path"
 }
 
-leftovers() {
-	kubectl get secrets,leases,configmaps,services,deployments,poddisruptionbudgets,roles,clusterroles,validatingwebhookconfigurations \
-		-A -o name | grep -E 'podfence-(controller|new-nodes|guarded)'
+objects() {
+	kubectl get secrets,leases,configmaps,services,deployments,poddisruptionbudgets,resourcequotas -A -o name
+	kubectl get roles,rolebindings,clusterroles,clusterrolebindings,validatingwebhookconfigurations -A -o name
 }
 
-nothing_is_left() { ! leftovers; }
+is_left() { objects | grep -E "$1"; }
+is_not_left() { ! is_left "$1"; }
+
+@test "quotas and aws-auth refuse through kubectl, either replica reaches the leader, and one can be turned off" {
+	local path address
+	kubectl -n default create quota tenant-quota --hard cpu=10
+	kubectl label namespace tenant podfence/parent=default
+	run -1 kubectl -n tenant create quota tenant-quota --hard cpu=11
+	[[ $output == *'exceeded quota of "default" for requests.cpu: asked 11'* ]]
+	run -1 kubectl -n kube-system create configmap aws-auth --from-literal 'mapRoles=['
+	[[ $output == *'"aws-auth.podfence.internal" denied the request'*mapRoles* ]]
+
+	# Only the leader answers this webhook.
+	path=$(kubectl get validatingwebhookconfiguration podfence-quotas -o 'jsonpath={.webhooks[-1].clientConfig.service.path}')
+	for address in $(kubectl -n kube-system get pods -l $SELECTOR -o 'jsonpath={.items[*].status.podIP}'); do
+		on_node curl -sk "https://$address:9443$path" --json '{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+			"request": {"uid": "1", "operation": "DELETE", "resource": {"resource": "pods"}}}' | jq -en input.response.allowed
+	done
+
+	chart_apply "${LATE[@]}" --set quotas.enabled=true
+	is_not_left podfence-aws-auth
+	wait_for kubectl -n kube-system create configmap aws-auth --from-literal 'mapRoles=['
+}
 
 @test "uninstalling leaves nothing of it" {
-	leftovers | grep '^lease'
+	wait_for is_left tenant-quota-allocated
+	is_left '^lease.*podfence'
 	helm uninstall podfence --namespace kube-system --no-hooks
-	wait_for nothing_is_left
+	wait_for is_not_left 'podfence|tenant-quota-allocated'
+	is_left 'tenant-quota$'
 }

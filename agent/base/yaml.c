@@ -162,6 +162,14 @@ static int advance(struct yaml_reader *reader)
 	return FAIL(reader, problem_line(reader), "%s", parser->problem);
 }
 
+static int count_values(struct yaml_reader *reader, size_t count)
+{
+	if ((reader->values += count) > YAML_VALUE_LIMIT)
+		return FAIL(reader, event_line(reader), "the document has more than the limit of %d values",
+			    YAML_VALUE_LIMIT);
+	return 0;
+}
+
 static int remember(struct yaml_reader *reader, json_t *container, const char *key, size_t line)
 {
 	if (!reader->options.lines)
@@ -239,6 +247,8 @@ static int merge(struct yaml_reader *reader, size_t line, json_t *object, json_t
 
 		if (!json_is_object(source))
 			return FAIL(reader, line, "<< takes a mapping, or a list of mappings");
+		/* Nested merges copy the same keys at each level. */
+		TRY(count_values(reader, json_object_size(source)));
 		if (json_object_update(object, source) < 0)
 			return error_no_memory();
 	}
@@ -349,9 +359,7 @@ static int read_node(struct yaml_reader *reader, size_t depth, json_t **value)
 		1 + (event->type == YAML_SCALAR_EVENT ? event->data.scalar.length / YAML_VALUE_BYTES : 0);
 
 	reader->written += weight;
-	if ((reader->values += weight) > YAML_VALUE_LIMIT)
-		return FAIL(reader, event_line(reader), "the document has more than the limit of %d values",
-			    YAML_VALUE_LIMIT);
+	TRY(count_values(reader, weight));
 	if (strlen((const char *)PROPERTY(event, tag) ?: "") > TAG_LENGTH_LIMIT)
 		return FAIL(reader, event_line(reader), "a tag is longer than the limit of %d bytes",
 			    TAG_LENGTH_LIMIT);

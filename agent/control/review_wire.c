@@ -26,7 +26,7 @@ static int on_frame(struct kube_framer *framer, char *text, size_t size)
 {
 	struct review_wire *wire = CONTAINER_OF(framer, struct reading, framer)->wire;
 
-	if (framer->state.abridged)
+	if (framer->state.abridged || kube_framer_cost(framer, size) > TREE_BUDGET)
 		return -EFBIG;
 	return wire->document ? -EBADMSG : kube_frame_parse(text, size, &wire->document);
 }
@@ -80,7 +80,8 @@ int review_wire_read(struct review_wire *wire, const char *text, size_t size, bo
 		return parsed == -EFBIG ? error_set(-EFBIG, "the request is too large to review")
 					: error_set(-EBADMSG, "the review is not one JSON object");
 	}
-	TEXT_COPY(wire->uid, JSON_TEXT(request, "uid"));
+	if (json_string_length(JSON_AT(request, "uid")) < sizeof(wire->uid))
+		TEXT_COPY(wire->uid, JSON_TEXT(request, "uid"));
 	if (!*wire->uid || !text_equal(JSON_TEXT(wire->document, "apiVersion"), API_VERSION) ||
 	    !text_equal(JSON_TEXT(wire->document, "kind"), "AdmissionReview"))
 		return error_set(-EBADMSG,

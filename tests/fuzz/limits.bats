@@ -11,7 +11,7 @@ setup() {
 }
 
 # repeat COUNT TEXT: with % for the number of each.
-repeat() { awk -v count="$1" -v text="$2" 'BEGIN { n = split(text, part, "%")
+repeat() { awk -v count="$1" -v text="${2//$'\n'/\\n}" 'BEGIN { n = split(text, part, "%")
 	for (i = 1; i <= count; i++) for (j = 1; j <= n; j++) printf "%s%s", part[j], j < n ? i : "" }'; }
 bytes() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 
@@ -52,6 +52,10 @@ refuses() { ends 2 "$1" podfence audit -f pod.yaml "${@:2}"; }
 	echo "[&a [$(repeat 999 'x,')], $(repeat 101 '*a,')]" | refuses 'limit of 100000 values' -f -
 	echo "[&a [$(repeat 199 'x,')], $(repeat 200 '*a,')]" | takes -f -
 	echo "[&a [$(repeat 199 'x,')], $(repeat 210 '*a,')]" | refuses 'limit of 100 times' -f -
+}
+
+@test "merge keys" {
+	echo "$(repeat 190 '{<<: '){$(repeat 50000 'k%: 1,')}$(repeat 190 '}')" | refuses 'limit of 1000000 values' -f -
 }
 
 @test "nesting" {
@@ -143,6 +147,7 @@ refuses() { ends 2 "$1" podfence audit -f pod.yaml "${@:2}"; }
 	MIB=100
 	review "[$(repeat 110000 '0,')0]" && ends 0 '' read-wire review review.json
 	review "[$(repeat 130000 '0,')0]" && ends 2 'too large' read-wire review review.json
+	review 0 "[$(repeat 2700000 '0,')0]" && ends 2 'too large' read-wire review review.json
 	review "\"$(bytes 6200000 x)\"" && ends 0 '' read-wire review review.json
 	review "\"$(bytes $((2 ** 23)) x)\"" && ends 2 'too large' read-wire review review.json
 }

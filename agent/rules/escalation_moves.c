@@ -7,11 +7,15 @@
 
 #define SYSTEM_NAMESPACE "kube-system"
 #define CERTIFICATES "certificates.k8s.io"
+#define CLIENT_SIGNER "kubernetes.io/kube-apiserver-client"
+
+/* The second right of a way that takes two, which may come by another binding. */
+enum companion { READS_SECRETS, REQUESTS_CERTIFICATES, APPROVES_CLIENTS, COMPANION_COUNT };
 
 struct role_powers {
 	struct powers powers;
 	size_t attempts;
-	bool known;
+	bool known, companions_known, companions[COMPANION_COUNT];
 };
 
 /* One power of one holding, tried on one object. */
@@ -53,35 +57,63 @@ static bool is_system(const struct attempt *attempt, const char *namespace)
 	       text_equal(namespace, attempt->cluster->agent_namespace);
 }
 
-static bool allowed_by_any(struct rbac_bindings bindings, const struct rbac_request *request)
+static bool role_has(const struct attempt *attempt, const struct rbac_role *role, enum companion companion)
+{
+	static const struct {
+		enum companion companion;
+		struct rbac_request request;
+	} proofs[] = {
+		{READS_SECRETS, {"get", .resource = "secrets"}},
+		{READS_SECRETS, {"list", .resource = "secrets"}},
+		{READS_SECRETS, {"watch", .resource = "secrets"}},
+		{REQUESTS_CERTIFICATES,
+		 {"create", NULL, CERTIFICATES, .resource = "certificatesigningrequests"}},
+		{APPROVES_CLIENTS, {"approve", NULL, CERTIFICATES, "signers", .name = "kubernetes.io/*"}},
+		{APPROVES_CLIENTS, {"approve", NULL, CERTIFICATES, "signers", .name = CLIENT_SIGNER}},
+		{APPROVES_CLIENTS,
+		 {"approve", NULL, CERTIFICATES, "signers", .name = CLIENT_SIGNER "-kubelet"}},
+	};
+	struct role_powers *found = &attempt->finder->by_role[role->index];
+
+	if (!TAKE_AND_SET(found->companions_known, true))
+		EACH (proof, proofs)
+			found->companions[proof->companion] |=
+				rbac_role_allows(role, &proof->request) != NULL;
+	return found->companions[companion];
+}
+
+static bool any_has(const struct attempt *attempt, struct rbac_bindings bindings, enum companion companion)
 {
 	LIST_EACH (binding, &bindings)
-		if ((*binding)->role && rbac_role_allows((*binding)->role, request))
+		if ((*binding)->role && role_has(attempt, (*binding)->role, companion))
 			return true;
 	return false;
 }
 
-static bool subject_may(const struct rbac_subject *subject, const struct rbac_request *request)
+/* Of the companions, only Secrets are in a namespace. */
+static bool subject_has(const struct attempt *attempt, const struct rbac_subject *subject,
+			enum companion companion)
 {
 	return subject &&
-	       (allowed_by_any(rbac_bindings_in(&subject->bindings, ""), request) ||
-		(request->namespace &&
-		 allowed_by_any(rbac_bindings_in(&subject->bindings, request->namespace), request)));
+	       (any_has(attempt, rbac_bindings_in(&subject->bindings, ""), companion) ||
+		(companion == READS_SECRETS &&
+		 any_has(attempt, rbac_bindings_in(&subject->bindings, attempt->namespace), companion)));
 }
 
-/* For the ways that take two rights, which may come by different bindings. */
-static bool also_may(const struct attempt *attempt, struct rbac_request request)
+static bool also_has(const struct attempt *attempt, enum companion companion)
 {
 	const struct rbac *rbac = attempt->cluster->rbac;
 	const struct rbac_subject *subject = attempt->holding->subject;
 
-	if (rbac_role_allows(attempt->holding->role, &request) || subject_may(subject, &request) ||
-	    subject_may(rbac_find_group(rbac, "system:authenticated"), &request))
+	if (role_has(attempt, attempt->holding->role, companion) ||
+	    subject_has(attempt, subject, companion) ||
+	    subject_has(attempt, rbac_find_group(rbac, "system:authenticated"), companion))
 		return true;
 	return subject && subject->kind == RBAC_SERVICE_ACCOUNT &&
-	       (subject_may(rbac_find_group(rbac, RBAC_ACCOUNTS_GROUP), &request) ||
-		subject_may(rbac_find_group(rbac, PHRASE(RBAC_ACCOUNTS_GROUP ":%s", subject->namespace)),
-			    &request));
+	       (subject_has(attempt, rbac_find_group(rbac, RBAC_ACCOUNTS_GROUP), companion) ||
+		subject_has(attempt,
+			    rbac_find_group(rbac, PHRASE(RBAC_ACCOUNTS_GROUP ":%s", subject->namespace)),
+			    companion));
 }
 
 static int use_pod(const struct attempt *attempt)
@@ -109,13 +141,7 @@ static int become_account(const struct attempt *attempt)
 /* The controller manager fills a Secret of the token type with a token of whichever account it names. */
 static int make_token_secret(const struct attempt *attempt)
 {
-	static const char *const verbs[] = {"get", "list", "watch"};
-
-	EACH (verb, verbs)
-		if (also_may(attempt,
-			     (struct rbac_request){*verb, attempt->namespace, .resource = "secrets"}))
-			return become_account(attempt);
-	return 0;
+	return also_has(attempt, READS_SECRETS) ? become_account(attempt) : 0;
 }
 
 static int read_secrets(const struct attempt *attempt)
@@ -199,17 +225,9 @@ static int impersonate(const struct attempt *attempt)
 
 static int issue_certificate(const struct attempt *attempt)
 {
-	static const char *const signers[] = {"kubernetes.io/*", "kubernetes.io/kube-apiserver-client",
-					      "kubernetes.io/kube-apiserver-client-kubelet"};
-
-	if (!also_may(attempt, (struct rbac_request){"create", NULL, CERTIFICATES,
-						     .resource = "certificatesigningrequests"}))
-		return 0;
-	EACH (signer, signers)
-		if (also_may(attempt, (struct rbac_request){"approve", NULL, CERTIFICATES, "signers",
-							    .name = *signer}))
-			return reach(attempt, OUT_CERTIFICATE);
-	return 0;
+	return also_has(attempt, REQUESTS_CERTIFICATES) && also_has(attempt, APPROVES_CLIENTS)
+		       ? reach(attempt, OUT_CERTIFICATE)
+		       : 0;
 }
 
 static int try_power(const struct attempt *attempt)

@@ -184,6 +184,17 @@ is_gone() { [[ $(send <<<"GET namespaces/$1") == 404 ]]; }
 	wait_for unallocated keep
 }
 
+@test "in a burst of pods, the other members' quotas are not written for each pod" {
+	local number writes began
+	tree burst cpu=100 burst-{a,b,c,d}
+	wait_for allocated burst-d requests.cpu=100
+	writes=$(metric 2 writes_total) began=$SECONDS
+	for number in {1..40}; do pod burst-a "pod-$number" cpu=1; done | allowed
+	# A busy machine's pauses may end the burst, which adds a round for each half second.
+	expect $(($(metric 2 writes_total) - writes)) -le $((4 * (2 * (SECONDS - began) + 3)))
+	wait_for allocated burst-d requests.cpu=60
+}
+
 @test "a parent lowered below its children evicts nothing, admits nothing more, and is reported" {
 	tree low cpu=10 low-a
 	{ budget low-a cpu=8 && pods 4 low-a && rebudget low cpu=3; } | allowed

@@ -181,18 +181,26 @@ int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defau
 	return result;
 }
 
+/* The API server checks no other entry of a claim's lists, so those may hold anything. */
+static int read_storage(const json_t *list, quantity *size)
+{
+	const json_t *storage = JSON_AT(list, "storage");
+
+	return storage ? TRY_WITH(amounts_saturated(quantity_from_json(storage, size)), "storage") : 0;
+}
+
 int quota_usage_of_volume_claim(const json_t *claim, struct amounts *usage)
 {
-	CLEANUP_DONE(amounts_done) struct amounts sizes = {0};
+	quantity requested = 0, allocated = 0;
 	const char *class =
 		JSON_TEXT(claim, "metadata", "annotations", "volume.beta.kubernetes.io/storage-class")
 			?: JSON_TEXT_OR_EMPTY(claim, "spec", "storageClassName");
 
-	TRY(merge_list(&sizes, AMOUNTS_MAX, JSON_AT(claim, "spec", "resources", "requests")));
-	TRY(merge_list(&sizes, AMOUNTS_MAX, JSON_AT(claim, "status", "allocatedResources")));
+	TRY(read_storage(JSON_AT(claim, "spec", "resources", "requests"), &requested));
+	TRY(read_storage(JSON_AT(claim, "status", "allocatedResources"), &allocated));
 
 	const quantity bytes =
-		(amounts_get(&sizes, "storage") + QUANTITY_ONE - 1) / QUANTITY_ONE * QUANTITY_ONE;
+		(quantity_max(requested, allocated) + QUANTITY_ONE - 1) / QUANTITY_ONE * QUANTITY_ONE;
 
 	if (*class) {
 		TRY(add(usage, class, STORAGE_CLASS_GROUP "persistentvolumeclaims", QUANTITY_ONE));

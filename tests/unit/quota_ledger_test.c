@@ -371,6 +371,17 @@ static void a_pod_with_too_many_resources_counts_for_the_limit(void **state)
 	assert_true(amounts_get(&pod.amounts, "pods") == QUANTITY_ONE);
 }
 
+static void a_claim_counts_for_its_storage_whatever_else_it_asks(void **state)
+{
+	CLEANUP_DONE(quota_state_done) struct quota_state claim = {0};
+	CLEANUP(json_decref)
+	json_t *json = YAML("{spec: {resources: {requests: {other: -1, storage: 1500m}}}}");
+
+	(void)state;
+	assert_ok(quota_state_read(QUOTA_VOLUME_CLAIM, json, &claim));
+	assert_true(amounts_get(&claim.amounts, "requests.storage") == 2 * QUANTITY_ONE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -378,6 +389,7 @@ int main(void)
 		cmocka_unit_test(no_outcome_of_what_was_admitted_overdraws_a_subtree),
 		cmocka_unit_test(a_pod_on_a_lost_node_stops_counting_after_its_grace),
 		cmocka_unit_test(a_container_that_is_resized_counts_for_its_larger_size),
+		cmocka_unit_test(a_claim_counts_for_its_storage_whatever_else_it_asks),
 		cmocka_unit_test(a_pod_with_too_many_resources_counts_for_the_limit),
 	};
 

@@ -8,12 +8,7 @@
 #include "report/progress.h"
 
 static const struct command_option options[] = {
-	{.name = "output",
-	 .letter = 'o',
-	 .argument = "FORMAT",
-	 .help = "The form of the output; json is the evidence",
-	 .fallback = "table",
-	 .choices = "table|json"},
+	OUTPUT_OPTION("table|json", "The form of the output; json is the evidence"),
 	{.name = "selector",
 	 .letter = 'l',
 	 .argument = "LABELS",
@@ -67,9 +62,7 @@ static int survey(struct kube_client *client, const struct release *release, str
 
 static void print_error(void)
 {
-	fputs("podfence: ", stderr);
-	text_write_printable(stderr, error_message());
-	putc('\n', stderr);
+	text_write_line(stderr, "podfence: ", error_message());
 }
 
 static int test_nodes(const struct invocation *invocation, struct kube_client *client,
@@ -121,9 +114,8 @@ static int run(const struct invocation *invocation)
 	TRY(survey(client, &release, &nodes, &verification));
 	TRY(test_nodes(invocation, client, &release, &nodes, &verification));
 	verification.finished_ms = clock_wall_ms();
-	TRY(text_equal(invocation_value(invocation, "output"), "json")
-		    ? verification_report_json(stdout, &verification)
-		    : verification_report_table(stdout, &verification));
+	TRY(invocation_wants(invocation, "json") ? verification_report_json(stdout, &verification)
+						 : verification_report_table(stdout, &verification));
 	return (int)exit_statuses[verification_conclude(&verification)];
 }
 

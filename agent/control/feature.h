@@ -12,7 +12,7 @@ struct lease;
 /* What the controller lends its features. It outlives them. */
 struct feature_context {
 	struct loop *loop;
-	/* Shared by all. Each watch holds one of its 32 places. */
+	/* Shared by all. */
 	struct kube_client *client;
 	/* The controller's own namespace, and this replica's name. */
 	const char *namespace, *replica;

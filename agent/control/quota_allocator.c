@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "control/quota_sites.h"
 #include "control/quota_term.h"
+#include "model/object.h"
 #include "rules/phrase.h"
 #include "rules/quota_usage.h"
 
@@ -108,10 +109,9 @@ static json_t *make_quota(const struct quota_term *term, const struct amounts *h
 {
 	return json_pack("{ss ss s{ss s{ss ss ss*} s[{ss ss sO ss}]} s{so}}", "apiVersion", "v1", "kind",
 			 "ResourceQuota", "metadata", "name", term->feature->allocated_name, "labels",
-			 "app.kubernetes.io/name", "podfence", "app.kubernetes.io/component", "quotas",
-			 QUOTA_COUNTS_LABEL, has_counts(hard) ? "true" : NULL, "ownerReferences",
-			 "apiVersion", "admissionregistration.k8s.io/v1", "kind",
-			 "ValidatingWebhookConfiguration", "name",
+			 APP_NAME_LABEL, "podfence", APP_COMPONENT_LABEL, "quotas", QUOTA_COUNTS_LABEL,
+			 has_counts(hard) ? "true" : NULL, "ownerReferences", "apiVersion",
+			 "admissionregistration.k8s.io/v1", "kind", "ValidatingWebhookConfiguration", "name",
 			 JSON_AT(term->configuration.object, "metadata", "name"), "uid", owner_uid(term),
 			 "spec", "hard", amounts_to_json(hard));
 }
@@ -236,12 +236,7 @@ static int enqueue(struct quota_allocator *allocator, struct quota_site *site)
 	site->due = true;
 	if (site->queued || site->busy || site->not_before_ms > clock_monotonic_ms())
 		return 0;
-
-	struct quota_site **slot = LIST_ADD(&allocator->queue);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = site;
+	TRY(LIST_PUSH(&allocator->queue, site));
 	site->queued = true;
 	return 0;
 }

@@ -10,13 +10,7 @@
 
 static const json_t *find_webhook(const struct quota_term *term, const char *name)
 {
-	const json_t *webhooks = JSON_AT(term->configuration.object, "webhooks"), *webhook;
-	size_t index;
-
-	json_array_foreach (webhooks, index, webhook)
-		if (text_equal(JSON_TEXT(webhook, "name"), name))
-			return webhook;
-	return NULL;
+	return json_find(JSON_AT(term->configuration.object, "webhooks"), "name", name);
 }
 
 /* Adds to `corrections` if that webhook is amiss. With no rules, it matches nothing. */

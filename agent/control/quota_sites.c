@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/object.h"
 
 struct quota_site *quota_sites_find(const struct map *sites, const char *namespace)
 {
@@ -79,7 +80,7 @@ int quota_site_observe(struct quota_site *site, const char *name, const json_t *
 	quota->settled = !JSON_AT(object, "spec", "hard") ||
 			 json_equal(JSON_AT(object, "spec", "hard"), JSON_AT(object, "status", "hard"));
 	quota->scoped = native_quota_is_scoped(object);
-	quota->labelled = text_equal(JSON_TEXT(labels, "app.kubernetes.io/name"), "podfence");
+	quota->labelled = object_is_labelled_ours(object);
 	quota->labelled_counts = JSON_AT(labels, QUOTA_COUNTS_LABEL) != NULL;
 	quota->has_finalizers = json_array_size(JSON_AT(metadata, "finalizers")) > 0;
 	TRY(amounts_saturated(amounts_read(&quota->hard, JSON_AT(object, "spec", "hard"))));

@@ -371,13 +371,8 @@ struct http_gate *reception_gate(struct reception *reception)
 
 int reception_add(struct reception *reception, struct feature *feature)
 {
-	for (const struct webhook *webhook = feature->type->webhooks; webhook->name; webhook++) {
-		struct route *route = LIST_ADD(&reception->routes);
-
-		if (!route)
-			return error_no_memory();
-		*route = (struct route){.feature = feature, .webhook = webhook};
-	}
+	for (const struct webhook *webhook = feature->type->webhooks; webhook->name; webhook++)
+		TRY(LIST_PUSH(&reception->routes, (struct route){.feature = feature, .webhook = webhook}));
 	return 0;
 }
 

@@ -1,6 +1,5 @@
 #include "control/review_wire.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -96,12 +95,10 @@ int review_wire_read(struct review_wire *wire, const char *text, size_t size, bo
 }
 
 /* Tenants' text ends up on administrators' terminals. */
-__attribute__((format(printf, 1, 0))) static char *format_printable(const char *format, va_list arguments)
+static char *take_printable(char *taken)
 {
-	CLEANUP(free) char *text = NULL;
+	CLEANUP(free) char *text = taken;
 
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
 	return text ? text_printable(text) : NULL;
 }
 
@@ -115,31 +112,18 @@ static void refuse(struct review *review, int code, char *reason)
 
 void review_deny(struct review *review, const char *reason, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, reason);
-	refuse(review, FORBIDDEN, format_printable(reason, arguments));
-	va_end(arguments);
+	refuse(review, FORBIDDEN, take_printable(TEXT_FORMAT_ARGUMENTS(reason)));
 }
 
 void review_deny_for_now(struct review *review, const char *reason, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, reason);
-	refuse(review, TOO_MANY_REQUESTS, format_printable(reason, arguments));
-	va_end(arguments);
+	refuse(review, TOO_MANY_REQUESTS, take_printable(TEXT_FORMAT_ARGUMENTS(reason)));
 }
 
 void review_warn(struct review *review, const char *warning, ...)
 {
-	va_list arguments;
+	CLEANUP(free) char *text = take_printable(TEXT_FORMAT_ARGUMENTS(warning));
 
-	va_start(arguments, warning);
-
-	CLEANUP(free) char *text = format_printable(warning, arguments);
-
-	va_end(arguments);
 	if (!text || strings_add(&CONTAINER_OF(review, struct review_wire, review)->warnings, text) < 0)
 		refuse(review, TOO_MANY_REQUESTS, NULL);
 }

@@ -221,16 +221,11 @@ static int start_trial(struct sweep *sweep, const struct fleet_node *node)
 
 static int list_evidence(const struct fleet_nodes *nodes, struct verification *verification)
 {
-	LIST_EACH (node, &nodes->list) {
-		struct node_evidence *evidence = LIST_ADD(&verification->nodes);
-
-		if (!evidence)
-			return error_no_memory();
-		*evidence = (struct node_evidence){.name = node->name,
-						   .result = NODE_UNPROVED,
-						   .kernel = node->kernel,
-						   .kubelet = node->kubelet};
-	}
+	LIST_EACH (node, &nodes->list)
+		TRY(LIST_PUSH(&verification->nodes, (struct node_evidence){.name = node->name,
+									   .result = NODE_UNPROVED,
+									   .kernel = node->kernel,
+									   .kubelet = node->kubelet}));
 	verification->policies = json_object();
 	return verification->policies ? 0 : error_no_memory();
 }

@@ -31,11 +31,7 @@ static int find_relative(const struct kustomizing *work, const char *name, struc
 
 static int take_in(const struct kustomizing *work, struct source_file *file)
 {
-	struct source_file **slot = LIST_ADD(&work->file->resources);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = file;
+	TRY(LIST_PUSH(&work->file->resources, file));
 	file->is_base = true;
 	return 0;
 }

@@ -103,9 +103,7 @@ static int add_namespace(struct quota_survey *survey, const struct object *objec
 
 static int add_quota(struct quota_survey *survey, const struct object *object)
 {
-	const json_t *labels = JSON_AT(object->json, "metadata", "labels");
-
-	if (!survey->name_in_use && text_equal(JSON_TEXT(labels, "app.kubernetes.io/name"), "podfence") &&
+	if (!survey->name_in_use && object_is_labelled_ours(object->json) &&
 	    text_ends_with(object->name, QUOTA_ALLOCATED_SUFFIX) &&
 	    !(survey->name_in_use =
 		      strndup(object->name, strlen(object->name) - strlen(QUOTA_ALLOCATED_SUFFIX))))
@@ -285,13 +283,8 @@ DEFINE_PLAIN_LIST(spaces, struct space *)
 /* By name, so that children are in order and a cycle is always cut at the same link. */
 static int plant(struct quota_survey *survey, struct spaces *sorted)
 {
-	MAP_EACH (space, &survey->spaces, struct space, entry) {
-		struct space **slot = LIST_ADD(sorted);
-
-		if (!slot)
-			return error_no_memory();
-		*slot = space;
-	}
+	MAP_EACH (space, &survey->spaces, struct space, entry)
+		TRY(LIST_PUSH(sorted, space));
 	LIST_SORT(sorted, compare_spaces);
 	LIST_EACH (space, sorted)
 		TRY(quota_tree_place(&survey->tree, (*space)->name, (*space)->defined, &(*space)->parents));

@@ -2,19 +2,12 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "rules/rbac.h"
-
-static bool has_word(const char *const *words, const char *word)
-{
-	for (; *words; words++)
-		if (strcmp(*words, word) == 0)
-			return true;
-	return false;
-}
 
 static bool has_word_or_star(const char *const *words, const char *word)
 {
-	return has_word(words, "*") || has_word(words, word ?: "");
+	return words_contain(words, "*") || words_contain(words, word ?: "");
 }
 
 static bool resource_matches(const char *pattern, const char *resource, const char *subresource)
@@ -51,7 +44,7 @@ bool rbac_rule_allows(const struct rbac_rule *rule, const struct rbac_request *r
 		return false;
 	}
 	if (!has_word_or_star(rule->groups, request->group) ||
-	    (*rule->names && !has_word(rule->names, request->name ?: "")))
+	    (*rule->names && !words_contain(rule->names, request->name ?: "")))
 		return false;
 	for (const char *const *resource = rule->resources; *resource; resource++)
 		if (resource_matches(*resource, request->resource ?: "", request->subresource ?: ""))
@@ -94,23 +87,13 @@ static const struct rbac_rule *ask_role(const struct search *search, const struc
 	return answer->rule;
 }
 
-static int add_grant(struct rbac_grants *grants, struct rbac_grant grant)
-{
-	struct rbac_grant *slot = LIST_ADD(grants);
-
-	if (!slot)
-		return error_no_memory();
-	*slot = grant;
-	return 0;
-}
-
 static int grant_to_subjects(const struct search *search, const struct rbac_binding *binding,
 			     const struct rbac_rule *rule)
 {
 	if (search->subject)
-		return add_grant(search->grants, (struct rbac_grant){search->subject, binding, rule});
+		return LIST_PUSH(search->grants, (struct rbac_grant){search->subject, binding, rule});
 	LIST_EACH (subject, &binding->subjects)
-		TRY(add_grant(search->grants, (struct rbac_grant){*subject, binding, rule}));
+		TRY(LIST_PUSH(search->grants, (struct rbac_grant){*subject, binding, rule}));
 	return 0;
 }
 

@@ -220,6 +220,25 @@ is_gone() { [[ $(send <<<"GET namespaces/$1") == 404 ]]; }
 	pod defaults-a unstated | refused 'for requests.cpu: asked 250m'
 }
 
+@test "an absurd amount that a stranger has stored stops no tree" {
+	tree odd cpu=2 odd-a
+	{
+		namespace stranger
+		echo 'POST namespaces/stranger/persistentvolumeclaims {"metadata":{"name":"negative"},"spec":{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"1","other":"-1"}}}}'
+		pod stranger long "cpu=$(printf '1%.0s' {1..300})"
+	} | allowed
+	pods 3 odd-a | race 2
+	run -1 grep 'counting only part' "$LAB_STATE"/log/controller-*.log
+}
+
+@test "a budget can neither start with a scope nor gain one" {
+	local scope='"scopeSelector":{"matchExpressions":[{"scopeName":"Terminating","operator":"Exists"}]},"hard"'
+	tree scoped cpu=2 scoped-a
+	budget scoped-a cpu=1 | sed "s/\"hard\"/$scope/" | refused 'cannot have scopes'
+	budget scoped-a cpu=1 | allowed
+	rebudget scoped-a cpu=1 | sed "s/\"hard\"/$scope/" | refused 'cannot have scopes'
+}
+
 @test "every spelling of a quantity means what it means to the API server" {
 	local spelling number=0 ours theirs
 	cd "$BATS_TEST_TMPDIR"

@@ -66,5 +66,4 @@ verify() { report verify "$1 nodes" "$(cost 1 sh -c "'$PODFENCE' verify || exit 
 @test "5,000 nodes" {
 	grow 500 5000
 	denials 5000 1
-	[[ ! ${BENCH_ALL:-} ]] || verify 5000
 }

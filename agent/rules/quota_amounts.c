@@ -85,11 +85,41 @@ int amounts_put(struct amounts *amounts, enum amounts_rule rule, const char *res
 	return 0;
 }
 
+static void move_back(struct amounts *amounts, struct amounts *rest, size_t count)
+{
+	memmove(amounts->items + amounts->count, rest->items, count * sizeof(*rest->items));
+	amounts->count += count;
+	rest->items += count;
+	rest->count -= count;
+}
+
+/* The amounts step aside and come back in order, so that each of `others` is put at the end and moves none.
+ */
 int amounts_merge(struct amounts *amounts, enum amounts_rule rule, const struct amounts *others)
 {
-	LIST_EACH (other, others)
-		TRY(amounts_put(amounts, rule, other->resource, other->value));
-	return 0;
+	const size_t count = amounts->count;
+	int result = 0;
+
+	if (!others->count)
+		return 0;
+	while (amounts->count < count + others->count)
+		if (!LIST_ADD(amounts)) {
+			amounts->count = count;
+			return error_no_memory();
+		}
+
+	struct amounts rest = {.items = amounts->items + others->count, .count = count};
+
+	memmove(rest.items, amounts->items, count * sizeof(*rest.items));
+	amounts->count = 0;
+	LIST_EACH (other, others) {
+		const size_t place = place_of(&rest, other->resource);
+
+		move_back(amounts, &rest, place + is_at(&rest, place, other->resource));
+		result = result ?: amounts_put(amounts, rule, other->resource, other->value);
+	}
+	move_back(amounts, &rest, rest.count);
+	return result;
 }
 
 void amounts_done(struct amounts *amounts)

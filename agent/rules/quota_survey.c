@@ -234,11 +234,10 @@ static int tally_usage(struct tally *tally, const struct kept *kept, const json_
 	json_array_foreach (JSON_AT(json, "claims"), index, claim)
 		TRY(quota_usage_of_volume_claim(claim, &usage));
 	LIST_EACH (amount, &usage)
-		TRY(amounts_put(&tally->space->used, AMOUNTS_ADD, amount->resource,
-				kept->copies && amount->value > QUANTITY_LIMIT / kept->copies
+		amount->value = kept->copies && amount->value > QUANTITY_LIMIT / kept->copies
 					? QUANTITY_LIMIT
-					: amount->value * kept->copies));
-	return 0;
+					: amount->value * kept->copies;
+	return amounts_merge(&tally->space->used, AMOUNTS_ADD, &usage);
 }
 
 static int tally_kept(struct tally *tally, const struct kept *kept, struct unexamined_list *unexamined)

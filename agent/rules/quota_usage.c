@@ -170,8 +170,10 @@ int quota_usage_of_pod(const json_t *pod, const struct container_defaults *defau
 {
 	static const char *const basics[] = {"requests.cpu", "requests.memory", "limits.cpu",
 					     "limits.memory"};
-	const int result = add_pod(pod, defaults, usage);
+	CLEANUP_DONE(amounts_done) struct amounts own = {0};
+	const int result = add_pod(pod, defaults, &own);
 
+	TRY(amounts_merge(usage, AMOUNTS_ADD, &own));
 	if (result != -ERANGE)
 		return result;
 	/* Padding a pod must not hide it. */

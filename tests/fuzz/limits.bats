@@ -123,6 +123,14 @@ refuses() { ends 2 "$1" podfence audit -f pod.yaml "${@:2}"; }
 	tree '' "resources: {requests: {$(repeat 257 'a/%: 1,')}}" | ends 2 'limit of 256 resources' podfence quotas -f -
 }
 
+@test "many pods that each name other resources" {
+	MIB=200
+	{
+		object v1 Namespace top && object v1 Namespace a '' 'podfence/parent: top'
+		repeat 800 "$(pod a/p% '' "resources: {requests: {$(repeat 200 'a/%-@: 1,' | tr @ %)}}")\n"
+	} | ends 1 quota-unbounded podfence quotas -f -
+}
+
 @test "many subjects of a role that names many objects" {
 	crowd() {
 		object rbac.authorization.k8s.io/v1 ClusterRole r \
@@ -132,6 +140,14 @@ refuses() { ends 2 "$1" podfence audit -f pod.yaml "${@:2}"; }
 	crowd 1100 99 | ends 0 '' podfence audit --fail-on high -f -
 	crowd 1100 100 | ends 1 'limit of 100000 pairs' podfence audit -f -
 	crowd 10000 10000 | ends 1 'limit of 100000 pairs' podfence audit -f -
+}
+
+@test "many bindings of one subject, and many subjects of a long role" {
+	{
+		object rbac.authorization.k8s.io/v1 ClusterRole r "rules: [{apiGroups: [''], resources: [secrets], verbs: [create]},
+			$(repeat 10000 '{apiGroups: [g], resources: [r%], verbs: [get]},')]"
+		repeat 10000 "$(binding RoleBinding a/b% r 'kind: User, name: u}, {kind: User, name: u%')\n"
+	} | takes -f -
 }
 
 @test "a name in RBAC" {

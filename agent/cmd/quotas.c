@@ -2,6 +2,7 @@
 #include "cmd/cluster_options.h"
 #include "cmd/input.h"
 #include "cmd/quotas_report.h"
+#include "rules/rbac.h"
 
 struct intake {
 	struct source source;
@@ -18,6 +19,15 @@ static const struct command_option options[] = {
 
 static const char *const unused_arrays[] = {"managedFields", "env",        "volumes", "volumeMounts",
 					    "tolerations",   "conditions", NULL};
+
+/* Apart, so that --quota-name serves someone who may not list roles. */
+static const struct source_kind naming_kinds[] = {
+	{.group = RBAC_API_GROUP,
+	 .kind = "ClusterRole",
+	 .query = {.path = "/apis/" RBAC_API_GROUP "/v1/clusterroles",
+		   .field_selector = "metadata.name=" QUOTA_ROLE}},
+	{0},
+};
 
 static const struct source_kind kinds[] = {
 	{.group = "", .kind = "Namespace", .query = {.path = "/api/v1/namespaces", .metadata_only = true}},
@@ -46,6 +56,8 @@ static int read_input(const struct invocation *invocation, struct source *source
 	if (input_is_files(invocation))
 		return input_read_files(invocation, source);
 	TRY(cluster_options_open(invocation, NULL, &client));
+	if (!invocation_value(invocation, "quota-name"))
+		TRY(input_read_cluster(client, naming_kinds, source));
 	return input_read_cluster(client, kinds, source);
 }
 

@@ -315,11 +315,6 @@ const char *guard_problem(const struct guard *guard)
 	return guard->node.problem[0] ? guard->node.problem : NULL;
 }
 
-const struct policy *guard_policy(const struct guard *guard)
-{
-	return guard->policy;
-}
-
 void guard_learn_pod(struct guard *guard, const struct pod_facts *pod)
 {
 	admission_learn(guard->admission, pod);

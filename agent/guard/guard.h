@@ -35,7 +35,6 @@ void guard_free(struct guard *guard);
 
 /* Why the node is not as the policy says, or NULL when it is. */
 const char *guard_problem(const struct guard *guard);
-const struct policy *guard_policy(const struct guard *guard);
 
 void guard_learn_pod(struct guard *guard, const struct pod_facts *pod);
 void guard_learn_proxy(struct guard *guard, bool proxied);

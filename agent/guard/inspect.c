@@ -89,12 +89,7 @@ static int read_exposures(const struct maps *maps, struct node_status *status)
 		if (MAPS_GET(maps, MAP_PODS, &record->uid, &pod) &&
 		    pod_decide(status->policy, &pod.identity, pod.contested).verdict == VERDICT_EXEMPT)
 			continue;
-
-		struct exposure *exposure = LIST_ADD(&status->exposures);
-
-		if (!exposure)
-			return error_no_memory();
-		*exposure = record->exposure;
+		TRY(LIST_PUSH(&status->exposures, record->exposure));
 	}
 	LIST_SORT(&status->exposures, compare_exposures);
 

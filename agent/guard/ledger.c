@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/bisect.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -56,16 +57,8 @@ int accounts_read(const struct maps *maps, struct accounts *accounts)
 
 static void add_accounts(struct pf_counts *sum, const struct accounts *accounts, const char *uid)
 {
-	size_t low = 0;
+	size_t low = LIST_FIRST_NOT_BELOW(accounts, account, strcmp(account->owner.uid, uid) < 0);
 
-	for (size_t high = accounts->count; low < high;) {
-		const size_t middle = (low + high) / 2;
-
-		if (strcmp(accounts->items[middle].owner.uid, uid) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	/* A pending source shows nowhere yet: it could not be taken back from nobody. */
 	for (; low < accounts->count && text_equal(accounts->items[low].owner.uid, uid); low++)
 		if (!accounts->items[low].owner.pending_ms)

@@ -109,14 +109,8 @@ int links_list(const char *directory, const char *kind, struct link_numbers *num
 	for (const struct dirent *entry; pins && (entry = file_next_entry(pins));) {
 		const char *rest = text_after(entry->d_name, kind);
 
-		if (!rest || *rest != '-')
-			continue;
-
-		uint64_t *number = LIST_ADD(numbers);
-
-		if (!number)
-			return error_no_memory();
-		*number = strtoull(rest + 1, NULL, 10);
+		if (rest && *rest == '-')
+			TRY(LIST_PUSH(numbers, strtoull(rest + 1, NULL, 10)));
 	}
 	return 0;
 }

@@ -266,9 +266,9 @@ int inventory_add(struct inventory *inventory, const struct object *object)
 		{SECRETS_API_GROUP, "ExternalSecret", add_external_secret},
 	};
 
+	TRY(quota_survey_add(&inventory->quota_trees, object));
 	if (text_equal(object->group, RBAC_API_GROUP))
 		return add_rbac(inventory, object);
-	TRY(quota_survey_add(&inventory->quota_trees, object));
 	if (pod_is_in(object))
 		return check_names(object) ?: add_pod(inventory, object);
 	/* The rules for these kinds judge what an object lacks, which a patch does not show. */

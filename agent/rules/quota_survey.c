@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "rules/pod.h"
 #include "rules/quota_usage.h"
+#include "rules/rbac.h"
 
 /* An object whose meaning depends on what may come later in the input. */
 enum kept_type { KEPT_LIMIT_RANGE, KEPT_QUOTA, KEPT_POD, KEPT_VOLUME_CLAIM, KEPT_SERVICE };
@@ -101,13 +102,24 @@ static int add_namespace(struct quota_survey *survey, const struct object *objec
 	return json_string_length(label) ? strings_add(&space->parents, json_string_value(label)) : 0;
 }
 
+/* The controller's role names its allocated quotas. Those would say as much, but a tenant can forge one. */
+static int learn_budget_name(struct quota_survey *survey, const json_t *role)
+{
+	const json_t *rule;
+	size_t index;
+
+	json_array_foreach (JSON_AT(role, "rules"), index, rule) {
+		const char *name = json_string_value(json_array_get(JSON_AT(rule, "resourceNames"), 0));
+
+		if (!survey->name_in_use && name && text_ends_with(name, QUOTA_ALLOCATED_SUFFIX) &&
+		    !(survey->name_in_use = strndup(name, strlen(name) - strlen(QUOTA_ALLOCATED_SUFFIX))))
+			return error_no_memory();
+	}
+	return 0;
+}
+
 static int add_quota(struct quota_survey *survey, const struct object *object)
 {
-	if (!survey->name_in_use && object_is_labelled_ours(object->json) &&
-	    text_ends_with(object->name, QUOTA_ALLOCATED_SUFFIX) &&
-	    !(survey->name_in_use =
-		      strndup(object->name, strlen(object->name) - strlen(QUOTA_ALLOCATED_SUFFIX))))
-		return error_no_memory();
 	return keep(survey, object,
 		    json_pack("{sO* sO*}", "hard", JSON_AT(object->json, "spec", "hard"), "used",
 			      JSON_AT(object->json, "status", "used")),
@@ -162,6 +174,10 @@ int quota_survey_add(struct quota_survey *survey, const struct object *object)
 		     {"PersistentVolumeClaim", KEPT_VOLUME_CLAIM},
 		     {"Service", KEPT_SERVICE}};
 
+	if (text_equal(object->group, RBAC_API_GROUP))
+		return text_equal(object->kind, "ClusterRole") && text_equal(object->name, QUOTA_ROLE)
+			       ? learn_budget_name(survey, object->json)
+			       : 0;
 	/* A cluster gives its namespaces first, and most have no tree. */
 	if (object->is_patch ||
 	    (!survey->from_files && !survey->has_tree && !text_equal(object->kind, "Namespace")))

@@ -5,9 +5,12 @@
 #include "model/audit.h"
 #include "rules/quota_tree.h"
 
+/* The chart's ClusterRole for the feature. */
+#define QUOTA_ROLE "podfence-quotas"
+
 /* Set the first fields, and zero the rest. */
 struct quota_survey {
-	/* NULL for the name that the input's allocated quotas go by, or else the default. */
+	/* NULL for the name that the input's QUOTA_ROLE shows, or else the default. */
 	const char *budget_name;
 	/* Workloads then count for their replicas, and containers get their LimitRange's defaults. */
 	bool from_files;

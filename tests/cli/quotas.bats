@@ -78,6 +78,16 @@ chart() { helm template podfence "$BATS_TEST_DIRNAME/../../deploy/chart" --kube-
 	same "$(findings 'quota-[ou]')" ''
 }
 
+@test "the chart's role tells the budget's name, and a tenant's quota that poses as an allocated one does not" {
+	local forged
+	forged=$(object v1 ResourceQuota web/other-allocated 'spec: {hard: {pods: 1}}' 'app.kubernetes.io/name: podfence, app.kubernetes.io/managed-by: podfence')
+	same "$({ echo "$forged" && example; } | used pods)" 5
+	chart --set quotas.budgetName=limits --show-only templates/quotas.yaml >"$BATS_TEST_TMPDIR/chart.yaml"
+	same "$({ cat "$BATS_TEST_TMPDIR/chart.yaml" && echo "$forged" && BUDGET=limits example; } | used pods)" 5
+	audit_exits 1 -f "$BATS_TEST_TMPDIR/chart.yaml" -f <(echo "$forged" && BUDGET=limits example)
+	same "$(findings 'quota-[ou]')" ''
+}
+
 @test "LimitRange defaults, volume claims and services count, and a definition counts once" {
 	same "$(used requests.cpu <"$BATS_TEST_DIRNAME/quotas/defaults.yaml")" 2701m
 	same "$({ example && example; } | used pods)" 5

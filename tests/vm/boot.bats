@@ -19,6 +19,12 @@ boot() { vm --disk "$BATS_FILE_TMPDIR/disk" "$BATS_TEST_DIRNAME/inside/boot-step
 	boot fallback
 }
 
+@test "the Debian package's unit guards from the next boot and through an upgrade, and goes with the package" {
+	make -s -C "$BATS_TEST_DIRNAME/../.." deb
+	vm --disk "$BATS_TEST_TMPDIR/disk" "$BATS_TEST_DIRNAME/inside/boot-steps" package
+	vm --disk "$BATS_TEST_TMPDIR/disk" "$BATS_TEST_DIRNAME/inside/boot-steps" packaged
+}
+
 @test "a real node with the chart is guarded across a reboot, even if the agent's pod does not come back" {
 	export LAB_CGROUP_DRIVER=systemd
 	vm --disk "$BATS_TEST_TMPDIR/disk" bats "$BATS_TEST_DIRNAME/inside/boot.bats" --filter ^before

@@ -21,7 +21,7 @@ needs_a_lasting_disk() {
 
 @test "a policy change takes effect in the same container" {
 	local before
-	containers() { kubectl -n kube-system get pods -l "$AGENT_SELECTOR" -o 'jsonpath={..containerID}'; }
+	containers() { kubectl -n kube-system get pods -l "$AGENT_SELECTOR" -o 'jsonpath={.items[*].status.containerStatuses[*].containerID}'; }
 	before=$(containers)
 	run ! in_kube_pod tenant/web lab-client get "$MOCK4" 80
 	expect "$(mock_count "$MOCK4" 80)" -eq 0

@@ -6,8 +6,8 @@ load guard
 setup_file() { guard_up; }
 teardown() { guard_reset; }
 
-KINDS4=(tcp mptcp fastopen mapped udp udp-connected udp-mapped raw packet packet-noqdisc)
-KINDS6=(tcp mptcp fastopen udp udp-connected raw packet packet-noqdisc)
+KINDS4=(tcp fastopen mapped udp udp-connected udp-mapped raw packet packet-noqdisc)
+KINDS6=(tcp fastopen udp udp-connected raw packet packet-noqdisc)
 
 # send_each POD ADDRESS KIND...: prints the kinds that arrive.
 send_each() {
@@ -29,12 +29,22 @@ send_each() {
 
 # Its last kind sends past tc, which no node filter can stop: the cross-checks report such a pod.
 @test "a hostNetwork tenant is held too" {
-	local kinds4=("${KINDS4[@]::9}") kinds6=("${KINDS6[@]::7}")
+	local kinds4=("${KINDS4[@]::8}") kinds6=("${KINDS6[@]::6}")
 	expect "$(send_each tenant/host "$MOCK4" "${kinds4[@]}")" = "${kinds4[*]}"
 	expect "$(send_each tenant/host "$MOCK6" "${kinds6[@]}")" = "${kinds6[*]}"
 	agent_start
 	expect "$(send_each tenant/host "$MOCK4" "${kinds4[@]}")" = ''
 	expect "$(send_each tenant/host "$MOCK6" "${kinds6[@]}")" = ''
+}
+
+# Some machines have it turned off, so the quick guest tries it too.
+# bats test_tags=quick
+@test "so is multipath TCP" {
+	[[ $(in_pod tenant/web sysctl -n net.mptcp.enabled) == 1 ]] || skip 'MPTCP is off in this kernel'
+	arrivals() { for pod in tenant/web tenant/host; do send_each "$pod" "$MOCK4" mptcp && send_each "$pod" "$MOCK6" mptcp; done; }
+	expect "$(arrivals | grep -c mptcp)" -eq 4
+	agent_start
+	expect "$(arrivals | grep -c mptcp)" -eq 0
 }
 
 # bats test_tags=quick

@@ -12,7 +12,7 @@ setup_file() {
 @test "with no guard, every kind of socket reaches the mock, over both families" {
 	local pod kind address port=1000
 	for pod in tenant/web tenant/host; do
-		for kind in tcp mptcp fastopen mapped udp udp-connected udp-mapped raw packet packet-noqdisc; do
+		for kind in tcp fastopen mapped udp udp-connected udp-mapped raw packet packet-noqdisc; do
 			for address in "$MOCK4" "$MOCK6"; do
 				[[ $kind != *mapped || $address == "$MOCK4" ]] || continue
 				run in_pod "$pod" lab-send "$kind" "$address" $((++port))
